@@ -1,0 +1,1 @@
+"""Files in and out: images, video, boxes, source code, the cache, downloads."""

@@ -1,0 +1,199 @@
+"""Which source files and libraries a module depends on, found without importing it."""
+
+import ast
+import functools
+import importlib.metadata
+import json
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+
+from aeroexp.io.files import cache_dir, digest, file_digest, replacing
+
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_DYNAMIC_IMPORTS = {"import_module", "__import__", "spec_from_file_location", "run_path", "exec"}
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+
+
+@dataclass(frozen=True)
+class Code:
+    """Everything that some modules import, directly or not."""
+
+    files: dict[str, Path]  # aeroexp's and the user's, by module name
+    libraries: frozenset[str]  # top-level import names
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {
+            name: _own_digest(path) if is_own(name) else file_digest(path)
+            for name, path in sorted(self.files.items())
+        }
+
+    @property
+    def user_files(self) -> dict[str, Path]:
+        return {name: path for name, path in self.files.items() if not is_own(name)}
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return dict(sorted(pair for name in self.libraries for pair in _versions(name)))
+
+
+def is_own(module: str) -> bool:
+    return module.partition(".")[0] == "aeroexp"
+
+
+def code_of(names: Iterable[str]) -> Code:
+    """Follow imports from dotted `names`, each a module or something defined in one."""
+    files: dict[str, Path] = {}
+    libraries: set[str] = set()
+    pending, seen = list(names), set()
+    while pending:
+        name = pending.pop()
+        if name in seen:
+            continue
+        seen.add(name)
+        pending += [name.rpartition(".")[0]] if "." in name else []
+        top = name.partition(".")[0]
+        if not is_own(name) and _is_library(top):
+            libraries |= {top} - sys.stdlib_module_names
+        elif name != "aeroexp" and (path := _source_path(name)):  # the root only re-exports
+            files[name] = path
+            pending += _own_imports(name, path) if is_own(name) else _imports(name, path)
+    return Code(files, frozenset(libraries))
+
+
+def code_digest(name: str) -> str:
+    """One hash for a module, all that it imports, and their versions."""
+    return _own_code_digest(name) if is_own(name) else _code_digest(name)
+
+
+def _code_digest(name: str) -> str:
+    code = code_of([name])
+    return digest(code.digests, code.versions)
+
+
+def _find(name: str, path: list[str] | None) -> ModuleSpec | None:
+    specs = (finder.find_spec(name, path) for finder in sys.meta_path)
+    return next(filter(None, specs), None)
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    """Like `importlib.util.find_spec`, which would import the parent packages."""
+    parent = name.rpartition(".")[0]
+    if not parent:
+        return _find(name, None)
+    package = _spec(parent)
+    if not package or not package.submodule_search_locations:
+        return None
+    # The bare name, because a namespace package's spec looks for its parent in sys.modules.
+    return importlib.machinery.PathFinder.find_spec(
+        name.rpartition(".")[2], list(package.submodule_search_locations)
+    )
+
+
+def _source_path(name: str) -> Path | None:
+    if name == "__main__":
+        script = getattr(sys.modules["__main__"], "__file__", None)
+        return Path(script) if script else None
+    spec = _own_spec(name) if is_own(name) else _spec(name)
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+
+
+_known_libraries: set[str] = set()
+
+
+def _is_library(top: str) -> bool:
+    """Installed from a release, so that its version stands for its source."""
+    if top in _known_libraries:
+        return True
+    spec = None if top == "__main__" else _find(top, None)
+    if spec is None:
+        return False
+    place = Path(spec.origin or next(iter(spec.submodule_search_locations or []), ""))
+    if _LIBRARY_FOLDERS & set(place.parts):
+        released = not any(map(_installed_from_source, _distributions().get(top, [])))
+    else:
+        released = spec.origin in ("built-in", "frozen") or place.is_relative_to(_STANDARD_LIBRARY)
+    _known_libraries.update([top] if released else [])
+    return released
+
+
+def _installed_from_source(distribution: str) -> bool:
+    """`pip install .` or `git+...`: such a package can change and keep its version."""
+    origin = importlib.metadata.distribution(distribution).read_text("direct_url.json") or ""
+    return "dir_info" in origin or "vcs_info" in origin
+
+
+def _imports(module: str, path: Path) -> list[str]:
+    if path.suffix != ".py":
+        return []
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    found = []
+    for entry in _import_statements(path):
+        if entry == "*":  # imports by computed name: any neighbour may be meant
+            found += [f"{package}.{file.stem}".lstrip(".") for file in path.parent.glob("*.py")]
+        elif level := len(entry) - len(entry.lstrip(".")):
+            found.append(f"{package.rsplit('.', level - 1)[0]}.{entry[level:]}")
+        else:
+            found.append(entry)
+    return found
+
+
+def _import_statements(path: Path) -> list[str]:
+    """Parsing takes most of a plan's time, so its result is kept by the file's hash."""
+    note = cache_dir() / "imports" / f"{file_digest(path)}{_own_digest(Path(__file__))[:8]}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(note.read_bytes())
+    try:
+        statements = sorted(set(_walk(ast.parse(path.read_bytes()))))
+    except SyntaxError:  # importing the file will report it
+        return []
+    with suppress(OSError), replacing(note) as partial:
+        partial.write_text(json.dumps(statements))
+    return statements
+
+
+def _walk(node: ast.AST) -> Iterator[str]:
+    children: Iterable[ast.AST] = ast.iter_child_nodes(node)
+    match node:
+        case ast.Import(names=names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module=module, names=names, level=level):
+            prefix = "." * level + (f"{module}." if module else "")
+            yield from (prefix + alias.name for alias in names)
+        case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=otherwise):
+            children = otherwise
+        case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called)):
+            yield from ["*"] if called in _DYNAMIC_IMPORTS else []
+    for child in children:
+        yield from _walk(child)
+
+
+@functools.cache
+def _distributions() -> dict[str, list[str]]:
+    """Import name to distribution names. The scan takes a second, so it is kept per environment."""
+    folders = [Path(p) for p in sys.path if Path(p).name in _LIBRARY_FOLDERS and Path(p).is_dir()]
+    installed = sorted(path.name for folder in folders for path in folder.glob("*-info"))
+    note = cache_dir() / "imports" / f"{digest(installed)}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(note.read_bytes())
+    found = dict(importlib.metadata.packages_distributions())
+    with suppress(OSError), replacing(note) as partial:
+        partial.write_text(json.dumps(found))
+    return found
+
+
+@functools.cache
+def _versions(top: str) -> list[tuple[str, str]]:
+    return [(name, importlib.metadata.version(name)) for name in _distributions().get(top, [])]
+
+
+# A process keeps running the aeroexp that it imported, so these answers never change in it.
+_own_spec = functools.cache(_spec)
+_own_imports = functools.cache(_imports)
+_own_digest = functools.cache(file_digest)
+_own_code_digest = functools.cache(_code_digest)

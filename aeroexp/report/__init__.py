@@ -1,0 +1,1 @@
+"""From stored runs to statistics, claims, tables and a page."""

@@ -1,0 +1,1 @@
+"""From overrides to stored runs: compose, check, fingerprint, execute."""

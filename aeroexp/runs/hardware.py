@@ -1,0 +1,148 @@
+"""Hardware profiles: what they set, and what they measure."""
+
+import ctypes
+import functools
+import gc
+import os
+import platform
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+import psutil
+from pydantic import PositiveFloat, PositiveInt
+
+from aeroexp import resources
+from aeroexp.errors import UserError
+from aeroexp.resources import Resources
+
+
+@dataclass(frozen=True)
+class Profile:
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    threads: PositiveInt | Literal["auto"] = "auto"
+    max_memory_mb: PositiveFloat | None = None
+    max_latency_ms: PositiveFloat | None = None
+
+    def resolve(self, uses_torch: bool) -> Resources:
+        """Settle each `auto` for this machine.
+
+        Thread counts change rounding, so they never depend on how many jobs run side by side:
+        `auto` gives torch every core and other libraries one, and spreads images over the rest.
+        """
+        workers = cores() if self.threads == "auto" else min(self.threads, cores())
+        threads = workers if uses_torch or self.threads != "auto" else 1
+        wants_gpu = self.device == "cuda" or (self.device == "auto" and uses_torch)
+        on_gpu = wants_gpu and _gpu_precision() is not None
+        if self.device == "cuda" and not on_gpu:
+            raise UserError("torch finds no CUDA device here. Use hardware_profile=cpu.")
+        if self.precision == "fp16" and not on_gpu:
+            raise UserError("fp16 needs a GPU. Use hardware_profile.precision=fp32 or bf16.")
+        found = Resources("cuda" if on_gpu else "cpu", "fp32", threads, workers)
+        if self.precision != "auto":
+            return replace(found, precision=self.precision)
+        if on_gpu:
+            return replace(found, precision=_gpu_precision() or "fp32")
+        native_bf16 = "avx512_bf16" in _cpu_info() or "amx_bf16" in _cpu_info()
+        return replace(found, precision="bf16" if uses_torch and native_bf16 else "fp32")
+
+    def budgets(self, metrics: Mapping[str, float]) -> dict[str, str]:
+        """`met` or `missed` for each budget that the profile sets, with the two numbers."""
+        limits = {"peak_memory_mb": self.max_memory_mb, "latency_ms_p95": self.max_latency_ms}
+        return {
+            name: f"{'met' if metrics[name] <= limit else 'missed'} "
+            f"({metrics[name]:.1f} against {limit:g})"
+            for name, limit in limits.items()
+            if limit is not None and name in metrics
+        }
+
+
+@functools.cache
+def cores() -> int:
+    from joblib import cpu_count  # it honours affinity and container limits
+
+    return cpu_count()
+
+
+@functools.cache
+def _cpu_info() -> str:
+    info = Path("/proc/cpuinfo")
+    return info.read_text().partition("\n\n")[0] if info.exists() else ""
+
+
+@functools.cache
+def _gpu_precision() -> Literal["bf16", "fp16"] | None:
+    """The GPU's best mixed precision, or None without one. Asks torch only if a driver is there."""
+    if sys.platform == "linux" and not any(map(Path.exists, _GPU_DRIVERS)):
+        return None
+    import torch
+
+    if not torch.cuda.is_available():
+        return None
+    return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+
+
+_GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("/dev/kfd"))
+
+
+@functools.cache
+def machine() -> str:
+    names = [line for line in _cpu_info().splitlines() if line.startswith("model name")]
+    processor = names[0].partition(": ")[2] if names else platform.processor()
+    return f"{platform.node()}: {processor}, {cores()} cores, {platform.system()}"
+
+
+@contextmanager
+def limited(allowed: Resources) -> Iterator[None]:
+    """Hold every library to the allowed threads, and give back the old counts afterwards."""
+    import cv2
+    import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be limited
+    from threadpoolctl import threadpool_limits
+
+    with ExitStack() as stack:
+        stack.enter_context(resources.using(allowed))
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(allowed.threads)
+        if numba := sys.modules.get("numba"):
+            stack.callback(numba.set_num_threads, numba.get_num_threads())
+            numba.set_num_threads(min(allowed.threads, numba.config.NUMBA_NUM_THREADS))
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(allowed.threads)
+        stack.enter_context(threadpool_limits(allowed.threads))
+        yield
+
+
+class PeakMemory:
+    """How far resident memory rises above where it started, whatever ran before."""
+
+    megabytes = 0.0
+
+    def __enter__(self) -> Self:
+        gc.collect(1)
+        with suppress(OSError, AttributeError, TypeError):
+            ctypes.CDLL(None).malloc_trim(0)  # else freed pages would be reused unseen
+        self._process = psutil.Process(os.getpid())
+        self._start = self._process.memory_info().rss
+        self._done = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._watcher.join()
+        self._sample()
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.02):
+            self._sample()
+
+    def _sample(self) -> None:
+        rise = self._process.memory_info().rss - self._start
+        self.megabytes = max(self.megabytes, rise / 2**20)

@@ -1,0 +1,1 @@
+"""One folder per task, each with its datasets, methods, metrics and figures."""

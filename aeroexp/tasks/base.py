@@ -1,0 +1,112 @@
+"""All that the runner, the store and the report know about a task."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+
+from aeroexp.errors import UserError
+from aeroexp.tasks.metrics import Metric
+from aeroexp.trainers.trainer import Trainer
+
+Part = Literal["val", "test"]
+CLEAN = "clean"  # the condition of unaltered test data
+
+
+class Dataset(Protocol):
+    """Lazy: the constructor only stores and checks its arguments."""
+
+    @property
+    def task(self) -> "Task": ...
+
+    def files(self) -> list[Path]:
+        """Every file that it reads, labels included; none if it is generated. Decodes nothing."""
+
+    def problems(self) -> list[str]:
+        """A message for each bad file. The runner asks before any training, and stops on one."""
+
+    def splits(self) -> pd.DataFrame:
+        """A row per item: `item`, `part` (train, val or test) and `unit`."""
+
+    def describe(self) -> str:
+        """One sentence for the report: counts, groups, and any leak that was found."""
+
+
+@dataclass
+class Attachments:
+    """What a run stores beside its predictions."""
+
+    scalars: dict[str, float] = field(default_factory=dict)  # logged as metrics
+    exhibits: dict[str, np.ndarray] = field(default_factory=dict)  # for figures; may show the data
+    files: dict[str, str] = field(default_factory=dict)  # relative path -> text
+
+
+@dataclass
+class Inspection:
+    """What `aeroexp data check` shows beyond a dataset's description and problems."""
+
+    counts: pd.DataFrame
+    warnings: list[str]
+    samples: list[tuple[str, np.ndarray]]  # caption and image, for the contact sheet
+
+
+class Task(ABC):
+    """A task's folder holds this class in `task.py`, and two modules found by their names.
+
+    `figures.py` has `run_figures(run) -> dict[str, Figure]`, stored with every run, and
+    `worst_cases(runs) -> Figure`, shown in every report.
+
+    `usage.py` has `predict(method, source, output, *, ...) -> list[Path]`, whose keyword
+    arguments are the `key=value` options of `aeroexp predict` and come as text;
+    `serve(method, inputs: DataFrame) -> DataFrame` for exported models, with
+    `example_inputs(dataset) -> DataFrame` to check them on; and `inspect(dataset) -> Inspection`.
+
+    They are not imported here, so that editing them makes no run stale.
+    """
+
+    name: ClassVar[str]
+    metrics: ClassVar[Mapping[str, Metric]]  # the first one is the headline
+    augmentation_interface: ClassVar[tuple[str, ...]]  # as for `require`
+
+    @abstractmethod
+    def adopt(self, method: Any) -> Any:
+        """Return the method, in an adapter if it needs one, or say how it breaks the interface."""
+
+    def fit(self, method: Any, dataset: Any, augmentation: Any, trainer: Trainer) -> bool:
+        """Fit the method in place. False if it has nothing to learn, and so nothing to save."""
+        return False
+
+    @abstractmethod
+    def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+        """Predict one part under every condition; no rows if the dataset lacks the part.
+
+        Besides the task's own columns there are `item`, `unit`, `condition` and `latency_ms`
+        (NaN where not timed). Metrics are computed from these rows alone, and all but
+        `latency_ms` must repeat exactly when the run is repeated.
+        """
+
+    def attachments(
+        self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
+    ) -> Attachments:
+        return Attachments()
+
+
+def require(component: object, role: str, *calls: str) -> None:
+    """Check that `component` can be called in each way, such as `"locate(reference, patch)"`."""
+    owner = type(component).__name__
+    for call in calls:
+        name, _, arguments = call.removesuffix(")").partition("(")
+        function = getattr(component, name, None)
+        if not callable(function):
+            raise UserError(f"{owner} has no `{name}`: {role} needs {', '.join(calls)}.")
+        try:
+            inspect.signature(function).bind(*filter(None, arguments.split(",")))
+        except TypeError as error:
+            raise UserError(f"{owner}.{name} must be callable as {call}: {error}.") from error
+        except ValueError:  # compiled functions have no signature to check
+            continue

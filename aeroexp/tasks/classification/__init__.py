@@ -1,0 +1,1 @@
+"""Give each image one or more labels."""

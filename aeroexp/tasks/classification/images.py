@@ -1,0 +1,85 @@
+"""What a classifier is given: a lazy sequence of images."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, overload
+
+import numpy as np
+
+from aeroexp.io.cache import Stage
+from aeroexp.progress import progress
+from aeroexp.resources import thread_map
+
+_CHUNK = 64  # images in memory at once
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str  # stable: the path below the dataset's root, say
+    key: str | None  # names the pixels, for caches; None keeps the item out of them
+    load: Callable[[], np.ndarray]
+
+
+class Images(Sequence[np.ndarray]):
+    """`uint8` RGB arrays of any size, decoded when they are asked for.
+
+    `redraw(item, epoch)` is the training augmentation, if there is one: see `epoch`.
+    """
+
+    def __init__(
+        self, items: Iterable[Item], redraw: Callable[[Item, int], Item] | None = None
+    ) -> None:
+        self.items = list(items)
+        self.redraw = redraw
+
+    @classmethod
+    def of(cls, images: Iterable[np.ndarray]) -> "Images":
+        """Accept plain arrays too. They bypass every cache, so their timing is the true one."""
+        if isinstance(images, Images):
+            return images
+        return cls(Item(str(i), None, np.asarray(image).view) for i, image in enumerate(images))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @overload
+    def __getitem__(self, index: int) -> np.ndarray: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | np.ndarray) -> "Images": ...
+    def __getitem__(self, index: Any) -> "np.ndarray | Images":
+        if isinstance(index, int | np.integer):
+            return self.items[index].load()
+        if isinstance(index, slice):
+            return Images(self.items[index], self.redraw)
+        return Images([self.items[i] for i in np.arange(len(self))[index]], self.redraw)
+
+    def epoch(self, number: int) -> "Images":
+        """These images as training sees them in one epoch."""
+        return Images(self.redraw(item, number) for item in self.items) if self.redraw else self
+
+    def uncached(self) -> "Images":
+        return Images((replace(item, key=None) for item in self.items), self.redraw)
+
+    def map(
+        self, function: Callable[[np.ndarray], np.ndarray], stage: Stage | None = None
+    ) -> Iterator[np.ndarray]:
+        """`function` of each image, on the job's cores, shared between runs through `stage`."""
+        return self.map_batches(
+            lambda batch: thread_map(lambda item: function(item.load()), batch.items), stage
+        )
+
+    def map_batches(
+        self, function: Callable[["Images"], Iterable[np.ndarray]], stage: Stage | None = None
+    ) -> Iterator[np.ndarray]:
+        """As `map`, for a function from several images to an array for each."""
+        starts: Iterable[int] = range(0, len(self), _CHUNK)
+        for start in progress(starts, "images") if len(self) > _CHUNK else starts:
+            yield from self[start : start + _CHUNK]._through(function, stage)
+
+    def _through(
+        self, function: Callable[["Images"], Iterable[np.ndarray]], stage: Stage | None
+    ) -> Iterable[np.ndarray]:
+        keys = [item.key for item in self.items if item.key]
+        if stage is None or len(keys) < len(self):
+            return function(self)
+        return stage.each(keys, lambda missing: function(self[missing]))

@@ -1,0 +1,84 @@
+"""What a figure or a custom table is given, and the drawing that all tasks share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and four more.
+PALETTE = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#7F3C8D", "#8C564B", "#999933", "#808080"),
+)
+
+
+class NothingToDraw(Exception):
+    """The runs lack what a figure needs. The report shows the reason in its place."""
+
+
+class RunView(Protocol):
+    """One stored run, under the labels that the experiment gives it."""
+
+    @property
+    def method(self) -> str: ...
+    @property
+    def dataset(self) -> str: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def config(self) -> Mapping[str, Any]: ...
+    @property
+    def metrics(self) -> Mapping[str, float]: ...
+    @property
+    def predictions(self) -> pd.DataFrame: ...
+    @property
+    def curves(self) -> pd.DataFrame:
+        """What training logged: `name`, `step`, `value`."""
+
+    @property
+    def exhibits(self) -> Mapping[str, np.ndarray]:
+        """Raises `NothingToDraw` in a bundle that was packed without images."""
+
+
+def grouped(runs: Sequence[RunView], by: str) -> dict[str, list[RunView]]:
+    """The runs by `method` or `dataset`, in the experiment's order, first seed first."""
+    groups: dict[str, list[RunView]] = {}
+    for run in runs:
+        groups.setdefault(getattr(run, by), []).append(run)
+    return groups
+
+
+def panels(
+    rows: int, columns: int, size: tuple[float, float] = (3.6, 2.8)
+) -> tuple[Figure, np.ndarray]:
+    """A figure and its (rows, columns) axes, each `size` inches, without pyplot's global state."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def show(axes: Axes, image: np.ndarray, title: str = "", **options: Any) -> None:
+    axes.imshow(image, **{"cmap": "gray", **options})
+    axes.set_axis_off()
+    axes.set_title(title, fontsize=8, pad=3)
+
+
+def contact_sheet(
+    samples: Sequence[tuple[str, np.ndarray]], columns: int = 6, size: float = 1.5
+) -> Figure:
+    """Captioned images in a grid. It is laid out by hand, which is many times faster."""
+    if not samples:
+        raise NothingToDraw("There is nothing to show.")
+    columns = min(columns, len(samples))
+    rows = -(-len(samples) // columns)
+    picture = size * min(max(image.shape[0] / image.shape[1] for _, image in samples), 1.0)
+    cell = picture + 0.12 + 0.14 * max(caption.count("\n") + 1 for caption, _ in samples)
+    figure = Figure(figsize=(size * columns, cell * rows))
+    for index, (caption, image) in enumerate(samples):
+        row, column = divmod(index, columns)
+        left, bottom = (column + 0.03) / columns, 1 - (row + 1 - 0.03 / cell) / rows
+        axes = figure.add_axes((left, bottom, 0.94 / columns, picture / (cell * rows)))
+        show(axes, image, caption)
+    return figure

@@ -1,0 +1,1 @@
+"""Locate an infrared patch in a visible image."""

@@ -1,0 +1,64 @@
+"""What a metric is, and the ones that every task shares.
+
+A metric is written once, for weighted units, and so serves both the score (all weights one) and
+its interval (a row of weights for each bootstrap draw).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+# Maps n unit labels to their weights in each draw: (draws, n).
+Weigh = Callable[[np.ndarray], np.ndarray]
+
+
+def unweighted(units: np.ndarray) -> np.ndarray:
+    return np.ones((1, len(units)))
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    # (one condition's predictions, weigh) -> (draws,), NaN where it is undefined.
+    # None for a value that belongs to the run as a whole.
+    compute: Callable[[pd.DataFrame, Weigh], np.ndarray] | None = None
+    higher_is_better: bool = True
+    digits: int = 3
+    timing: bool = False  # comparable only on one machine with nothing else running
+
+
+def weighted_mean(values: pd.Series, units: pd.Series, weigh: Weigh) -> np.ndarray:
+    """The mean of the `values` that are not NaN, each weighted as its unit is."""
+    per_unit = values.astype(float).groupby(units.to_numpy()).agg(["sum", "count"])
+    weights = weigh(per_unit.index.to_numpy())
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return (weights @ per_unit["sum"].to_numpy()) / (weights @ per_unit["count"].to_numpy())
+
+
+def column_mean(column: str, predictions: pd.DataFrame, weigh: Weigh) -> np.ndarray:
+    return weighted_mean(predictions[column], predictions["unit"], weigh)
+
+
+def column_quantile(column: str, q: float, predictions: pd.DataFrame, weigh: Weigh) -> np.ndarray:
+    """The smallest value with a share `q` of the weight at or below it."""
+    rows = predictions[[column, "unit"]].dropna().sort_values(column)
+    codes, units = pd.factorize(rows["unit"])
+    weights = weigh(np.asarray(units))
+    values = rows[column].to_numpy()
+    quantiles = np.full(len(weights), np.nan)
+    for draw in np.flatnonzero(weights.any(axis=1)):
+        below = np.cumsum(weights[draw, codes])
+        quantiles[draw] = values[np.searchsorted(below, q * below[-1])]
+    return quantiles
+
+
+_cost = partial(Metric, higher_is_better=False, digits=2, timing=True)
+SHARED_METRICS = {
+    "fit_seconds": _cost("Training (s)"),
+    "latency_ms_p50": _cost("Time per input (ms)", partial(column_quantile, "latency_ms", 0.5)),
+    "latency_ms_p95": _cost("95th percentile (ms)", partial(column_quantile, "latency_ms", 0.95)),
+    "peak_memory_mb": Metric("Peak memory (MB)", higher_is_better=False, digits=0),
+}

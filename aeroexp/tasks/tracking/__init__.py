@@ -1,0 +1,1 @@
+"""Follow a box through recorded video."""

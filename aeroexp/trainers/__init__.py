@@ -1,0 +1,1 @@
+"""One way to fit a model, with scikit-learn and Lightning behind it."""

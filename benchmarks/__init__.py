@@ -1,0 +1,1 @@
+"""Timings of aeroexp beside its peers: see scripts/benchmark."""

@@ -1,0 +1,2 @@
+# The data as it is: one test condition, clean.
+{}

@@ -1,0 +1,1 @@
+"""The named experiments, shipped as `aeroexp.experiments`."""
