@@ -1,0 +1,1 @@
+"""Trackers: plain classes with `init(frame, box)` and `update(frame)`."""
