@@ -1,0 +1,1 @@
+"""Labelled images, read from files or generated, and their splits."""

@@ -1,0 +1,71 @@
+"""Datasets that are drawn, not read."""
+
+from abc import abstractmethod
+from functools import cached_property, partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt
+
+from aeroexp.io.files import digest
+from aeroexp.io.sources import code_digest
+from aeroexp.seeding import rng_for
+from aeroexp.tasks.classification.datasets.base import PARTS, ClassificationDataset
+from aeroexp.tasks.classification.images import Item
+
+_KEPT_BYTES = 128 * 2**20  # of drawn images
+
+
+class GeneratedDataset(ClassificationDataset):
+    """A subclass names its `kinds` and draws one. Its public attributes are its settings."""
+
+    kinds: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        train_per_class: PositiveInt = 40,
+        val_per_class: NonNegativeInt = 10,
+        test_per_class: PositiveInt = 40,
+        size: PositiveInt = 128,
+        seed: int = 0,
+    ) -> None:
+        self._counts = dict(
+            zip(PARTS, (train_per_class, val_per_class, test_per_class), strict=True)
+        )
+        self._drawn: dict[str, np.ndarray] = {}
+        self.size, self.seed = size, seed
+
+    @abstractmethod
+    def draw(self, kind: str, rng: np.random.Generator) -> np.ndarray:
+        """A `uint8` RGB image, (size, size, 3), that depends on nothing but `rng` and settings."""
+
+    def index(self) -> pd.DataFrame:
+        rows = [
+            (f"{part}/{kind}/{number}", kind, part)
+            for part, count in self._counts.items()
+            for kind in self.kinds
+            for number in range(count)
+        ]
+        table = pd.DataFrame(rows, columns=["item", "label", "part"])
+        return table.assign(unit=f"{self.seed}/" + table["item"])  # another seed, another image
+
+    def item(self, id: str) -> Item:
+        return Item(id, f"{self._source}/{id}", partial(self._load, id))
+
+    @cached_property
+    def _source(self) -> str:
+        kind = type(self)
+        settings = {
+            k: v for k, v in vars(self).items() if not k.startswith("_") and not hasattr(kind, k)
+        }
+        return digest(kind.__qualname__, code_digest(kind.__module__), settings)
+
+    def _load(self, id: str) -> np.ndarray:
+        if id in self._drawn:
+            return self._drawn[id].copy()
+        kind = id.partition("/")[2].rpartition("/")[0]
+        image = self.draw(kind, rng_for(self.seed, id))
+        if len(self._drawn) * image.nbytes < _KEPT_BYTES:
+            self._drawn[id] = image.copy()
+        return image

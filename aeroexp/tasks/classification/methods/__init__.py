@@ -1,0 +1,1 @@
+"""Classifiers, and the features and solver that they share."""

@@ -1,0 +1,34 @@
+"""One linear SVM on everything."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from aeroexp.tasks.classification.images import Images
+from aeroexp.tasks.classification.methods.features import FeatureName, features_named
+from aeroexp.tasks.classification.methods.linear_svm import LinearSvm
+from aeroexp.tasks.classification.scoring import TopScore, one_against_rest
+
+
+class Svm(TopScore):
+    def __init__(
+        self,
+        features: FeatureName = "dense_sift",
+        feature_options: dict[str, Any] | None = None,
+        C: PositiveFloat = 10.0,
+        seed: int = 0,
+    ) -> None:
+        self.features = features_named(features, feature_options)
+        self.machine = LinearSvm(C)
+        self.seed = seed
+
+    def fit(self, images: Iterable[np.ndarray], labels: np.ndarray) -> Self:
+        images = Images.of(images)
+        self.classes_, targets = one_against_rest(labels)
+        self.machine.fit(self.features.fit(images, self.seed).transform(images), targets)
+        return self
+
+    def decision_function(self, images: Iterable[np.ndarray]) -> np.ndarray:
+        return self.features.through(self.machine.margins, Images.of(images))

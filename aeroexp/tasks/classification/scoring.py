@@ -1,0 +1,52 @@
+"""Between labels and scores: what classifiers, the task and `aeroexp predict` share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from aeroexp.errors import UserError
+from aeroexp.tasks.classification.images import Images
+
+
+def one_against_rest(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and targets (n, classes) that are 1 if present, 0 if absent, -1 if ignored."""
+    labels = np.asarray(labels)
+    if labels.ndim == 2:
+        return np.arange(labels.shape[1]), labels.astype(np.int8)
+    classes = np.unique(labels)
+    return classes, (labels[:, None] == classes).astype(np.int8)
+
+
+class TopScore:
+    """A classifier whose answer is its highest score, so that one pass gives both."""
+
+    classes_: np.ndarray
+
+    def predict(self, images: Iterable[np.ndarray]) -> np.ndarray:
+        return classify(self, Images.of(images))[0]
+
+
+def classify(method: Any, images: Images) -> tuple[np.ndarray, np.ndarray]:
+    """Each image's class, and its scores in the order of `method.classes_`."""
+    classes, owner = np.asarray(method.classes_), type(method).__name__
+    call = "predict_proba" if hasattr(method, "predict_proba") else "decision_function"
+    scores = np.asarray(getattr(method, call)(images))
+    if scores.ndim == 1 and len(classes) == 2:  # scikit-learn's form for two classes
+        scores = np.column_stack([-scores, scores])
+    if scores.shape != (len(images), len(classes)):
+        raise UserError(
+            f"{owner}.{call} gave the shape {scores.shape} for {len(images)} images and "
+            f"{len(classes)} classes. It needs a row an image and a column a class."
+        )
+    if np.isnan(scores).any():
+        raise UserError(f"{owner}.{call} gave NaN. Has its training diverged?")
+    top = classes[scores.argmax(axis=1)]
+    if type(method).predict is TopScore.predict:
+        return top, scores
+    answers = np.asarray(method.predict(images))
+    if answers.shape == scores.shape:  # several labels an image
+        return top, scores
+    if answers.shape != top.shape or not set(answers.tolist()) <= set(classes.tolist()):
+        raise UserError(f"{owner}.predict must give one of its `classes_` for each image.")
+    return answers, scores
