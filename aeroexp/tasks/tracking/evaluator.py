@@ -1,0 +1,79 @@
+"""Runs all the trials of a sequence side by side, over one decoding of its frames."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from aeroexp.clock import Stopwatch
+from aeroexp.errors import UserError
+from aeroexp.progress import progress
+from aeroexp.tasks.tracking import trackers
+from aeroexp.tasks.tracking.protocols import Protocol, Trial, plan
+from aeroexp.tasks.tracking.sequences import Sequence
+
+# Is shown each frame, by number, once the OPE trials have answered for it.
+Observer = Callable[[int, np.ndarray, list[Trial]], None]
+
+
+def track(
+    method: Any, sequence: Sequence, protocols: Iterable[Protocol], observe: Observer | None = None
+) -> list[Trial]:
+    """The finished trials. Only OPE's are timed, so that adding a protocol changes no speed."""
+    trials = [trial for p in protocols for target in sequence.targets for trial in plan(target, p)]
+    trials = [
+        replace(trial, latency_ms=np.empty(len(trial.boxes))) if trial.protocol == "ope" else trial
+        for trial in trials
+    ]
+    one_pass = [trial for trial in trials if trial.protocol == "ope"]
+    distinct: dict[tuple[str, int, bytes], Trial] = {}  # TRE's first trial is OPE's
+    for trial in one_pass + trials:
+        distinct.setdefault(_beginning(trial), trial)
+
+    live: dict[tuple[str, int, bytes], Any] = {}
+    for number, frame in progress(_numbered_frames(sequence), sequence.name, len(sequence)):
+        for key, trial in distinct.items():
+            if number == trial.start:
+                if not live:
+                    _warm_up(method, frame, trial.boxes[0])
+                live[key] = trackers.fresh(method)
+            if number >= trial.start:
+                _advance(live[key], trial, number - trial.start, frame)
+        if observe:
+            observe(number, frame, one_pass)
+    return [replace(trial, boxes=distinct[_beginning(trial)].boxes) for trial in trials]
+
+
+def _beginning(trial: Trial) -> tuple[str, int, bytes]:
+    return trial.target.name, trial.start, trial.boxes[0].tobytes()
+
+
+def _warm_up(method: Any, frame: np.ndarray, box: np.ndarray) -> None:
+    """Pay for imports and loading, and meet a broken tracker, before anything is timed."""
+    tracker = trackers.fresh(method)
+    trackers.start(tracker, frame, box)
+    trackers.step(tracker, frame)
+
+
+def _advance(tracker: Any, trial: Trial, age: int, frame: np.ndarray) -> None:
+    with nullcontext() if trial.latency_ms is None else Stopwatch() as watch:
+        if age == 0:
+            trackers.start(tracker, frame, trial.boxes[0])
+        else:
+            trial.boxes[age] = trackers.step(tracker, frame)
+    if watch and trial.latency_ms is not None:
+        trial.latency_ms[age] = watch.seconds * 1000
+
+
+def _numbered_frames(sequence: Sequence) -> Iterator[tuple[int, np.ndarray]]:
+    frames, count = sequence.frames(), 0
+    for count, frame in zip(range(1, len(sequence) + 1), frames, strict=False):
+        yield count - 1, trackers.read_only(frame)
+    count += sum(1 for _ in frames)
+    if count != len(sequence):
+        raise UserError(
+            f"The sequence {sequence.name} has {len(sequence)} boxes, but {count} of its frames "
+            "decode. Is its video damaged?"
+        )

@@ -1,0 +1,168 @@
+"""Sequences on disk: a folder each, with frames or a video, and box files."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from pydantic import PositiveInt
+
+from aeroexp.errors import UserError
+from aeroexp.io.files import files_in, subfolders
+from aeroexp.io.images import images_in, read_image, unreadable
+from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames
+from aeroexp.tasks.tracking.annotations import annotated_folders, box_files, read_targets
+from aeroexp.tasks.tracking.dataset import SequenceDataset, check_names
+from aeroexp.tasks.tracking.protocols import Protocol
+from aeroexp.tasks.tracking.sequences import Sequence, Target
+
+_FRAME_FOLDERS = ("img", "img1", "imgs", "images", "frames", "color")
+
+
+@dataclass(frozen=True)
+class Footage:
+    """One video file, or an image file for each frame."""
+
+    files: list[Path]
+
+    @classmethod
+    def at(cls, path: Path) -> "Footage":
+        if path.is_file():
+            return cls([path])
+        inner = [folder for folder in subfolders(path) if folder.name.lower() in _FRAME_FOLDERS]
+        videos = files_in(path, VIDEO_SUFFIXES)
+        if len(inner or videos) > 1:
+            names = ", ".join(found.name for found in inner or videos)
+            raise UserError(f"{path} has several sources of frames ({names}). Keep one.")
+        if files := (images_in(inner[0]) if inner else []) or videos or images_in(path):
+            return cls(files)
+        raise UserError(f"{path} has no frames: no video, and no images in it or in its img/.")
+
+    @property
+    def is_video(self) -> bool:
+        return self.files[0].suffix.lower() in VIDEO_SUFFIXES
+
+    def __len__(self) -> int:
+        return frame_count(self.files[0]) if self.is_video else len(self.files)
+
+    def positions(self, first: int, last: int) -> slice:
+        """Where frames `first` to `last` are. An image's number is the one in its name."""
+        digits = None if self.is_video else re.search(r"\d+$", self.files[0].stem)
+        origin = int(digits[0]) if digits else 1
+        return slice(max(first - origin, 0), max(last - origin + 1, 0))
+
+    def frames(self, chosen: slice = slice(None)) -> Iterator[np.ndarray]:
+        if self.is_video:
+            yield from islice(read_frames(self.files[0]), chosen.start, chosen.stop)
+            return
+        shape = None
+        for path in self.files[chosen]:
+            frame = read_image(path)
+            if frame.shape != (shape := shape or frame.shape):
+                raise UserError(f"{path} is not of the size of the frames before it.")
+            yield frame
+
+
+class SequenceFolder(SequenceDataset):
+    """`root` is one sequence, or holds them at any depth."""
+
+    def __init__(
+        self,
+        root: Path,
+        protocols: tuple[Protocol, ...] = ("ope",),
+        validation: tuple[str, ...] = (),
+        only: tuple[str, ...] = (),
+        frame_ranges: dict[str, tuple[PositiveInt, PositiveInt]] | None = None,
+        otb_rules: bool = False,
+    ) -> None:
+        super().__init__(protocols, validation)
+        self.root, self.only, self.otb_rules = root, only, otb_rules
+        self.frame_ranges = frame_ranges or {}
+
+    def files(self) -> list[Path]:
+        return [
+            path
+            for folder in self._folders.values()
+            for path in (*box_files(folder), *Footage.at(folder).files, *_mask_files(folder))
+        ]
+
+    def problems(self) -> list[str]:
+        messages = []
+        for name, folder in self._folders.items():
+            try:
+                footage = Footage.at(folder)
+                messages += unreadable(
+                    _mask_files(folder) + ([] if footage.is_video else footage.files)
+                )
+                self._read(name, folder)
+            except UserError as error:
+                messages.append(str(error))
+        return messages
+
+    def sequences(self) -> list[Sequence]:
+        return self._sequences
+
+    @cached_property
+    def _sequences(self) -> list[Sequence]:
+        return [self._read(name, folder) for name, folder in self._folders.items()]
+
+    @cached_property
+    def _folders(self) -> dict[str, Path]:
+        folders = annotated_folders(self.root)
+        if not folders:
+            raise UserError(
+                f"There is no sequence in {self.root}. A sequence is a folder with frames or a "
+                "video, and groundtruth_rect.txt."
+            )
+        check_names(self.only, list(folders), "only")
+        if self.only:
+            return {name: folder for name, folder in folders.items() if name in self.only}
+        _refuse_unannotated(self.root, set(folders.values()))
+        return folders
+
+    def _read(self, name: str, folder: Path) -> Sequence:
+        footage = Footage.at(folder)
+        total, ranged = len(footage), self.frame_ranges.get(name)
+        chosen = footage.positions(*ranged) if ranged else slice(None)
+        count = len(range(total)[chosen])
+        targets = []
+        for target, boxes in read_targets(name, folder, total).items():
+            boxes = boxes[chosen] if len(boxes) == total else boxes
+            if len(boxes) != count:
+                raise UserError(
+                    f"The sequence {name} has {count} frames but {len(boxes)} boxes for {target}. "
+                    f"If only some frames are annotated, say which: "
+                    f"+dataset.frame_ranges.{name}=[FIRST,LAST]."
+                )
+            if np.isnan(boxes).all():
+                raise UserError(f"The target {target} of {folder} is absent from every frame.")
+            targets.append((Target.with_otb_rules if self.otb_rules else Target)(target, boxes))
+        masks = _mask_files(folder)
+        mask = partial(_read_mask, masks[chosen] if len(masks) == total else [])
+        return Sequence(name, partial(footage.frames, chosen), tuple(targets), mask)
+
+
+def _refuse_unannotated(folder: Path, annotated: set[Path]) -> None:
+    """Footage without boxes is most often a misnamed box file, and must not just drop out."""
+    for inner in [] if folder in annotated else subfolders(folder):
+        if inner not in annotated and not any(inner in path.parents for path in annotated):
+            try:
+                Footage.at(inner)
+            except UserError:
+                continue
+            raise UserError(
+                f"{inner} has frames but no groundtruth_rect.txt. Add one, or name the sequences "
+                "to use in dataset.only."
+            )
+        _refuse_unannotated(inner, annotated)
+
+
+def _mask_files(folder: Path) -> list[Path]:
+    return images_in(folder / "masks") if (folder / "masks").is_dir() else []
+
+
+def _read_mask(files: list[Path], frame: int) -> np.ndarray | None:
+    return read_image(files[frame]).any(axis=2) if files else None

@@ -1,0 +1,125 @@
+"""OTB's measures: frames are pooled within a target, and then the targets are averaged."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from aeroexp.io.boxes import blank_empty
+from aeroexp.tasks.metrics import Metric, Weigh, column_mean, weighted_mean
+from aeroexp.tasks.tracking.geometry import centre_error, overlap
+from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
+from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
+
+OVERLAPS = np.arange(21) / 20  # the thresholds of the success plot
+DISTANCES = np.arange(51)  # and of the precision plot, in pixels
+BOX = ["x", "y", "w", "h"]
+TRUE_BOX = ["true_x", "true_y", "true_w", "true_h"]
+
+
+def judge(trial: Trial) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The boxes as they are scored, their overlaps and their centre errors, NaN if unscored."""
+    truth = trial.target.boxes[trial.start :]
+    boxes = blank_empty(trial.boxes)
+    if np.isnan(boxes[0, 0]):
+        boxes[0] = truth[0]
+    reported = np.where(np.isnan(boxes[:, 0]), 0, np.arange(len(boxes)))
+    boxes = boxes[np.maximum.accumulate(reported)]  # no answer repeats the last one
+    boxes[0] = truth[0]
+    overlaps, errors = overlap(boxes, truth), centre_error(boxes, truth)
+    if trial.target.waived is not None:
+        waived = trial.target.waived[trial.start :]
+        overlaps[waived] = errors[waived] = 0
+    return boxes, overlaps, errors
+
+
+def frame_rows(trials: Iterable[Trial]) -> pd.DataFrame:
+    """A row for each frame of each trial."""
+    tables = []
+    for trial in trials:
+        boxes, overlaps, errors = judge(trial)
+        columns = {
+            "item": trial.target.name,
+            "scale_group": trial.target.scale_group,
+            "protocol": trial.protocol,
+            "trial": trial.name,
+            "frame": np.arange(trial.start, trial.start + len(boxes)),
+            **dict(zip(BOX, boxes.T, strict=True)),
+            **dict(zip(TRUE_BOX, trial.target.boxes[trial.start :].T, strict=True)),
+            "overlap": overlaps,
+            "centre_error": errors,
+            "latency_ms": np.nan if trial.latency_ms is None else trial.latency_ms,
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def success(overlaps: np.ndarray) -> np.ndarray:
+    """The share of the thresholds that each overlap is strictly above. Its mean is the AUC."""
+    return np.where(np.isnan(overlaps), np.nan, np.searchsorted(OVERLAPS, overlaps) / len(OVERLAPS))
+
+
+def precision(errors: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(errors), np.nan, errors <= 20)
+
+
+def success_curve(rows: pd.DataFrame) -> np.ndarray:
+    return _curve(rows, "overlap", lambda overlaps: overlaps > OVERLAPS)
+
+
+def precision_curve(rows: pd.DataFrame) -> np.ndarray:
+    return _curve(rows, "centre_error", lambda errors: errors <= DISTANCES)
+
+
+def _curve(rows: pd.DataFrame, column: str, hit: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    targets = rows.dropna(subset=column).groupby("item")[column]
+    return np.mean([hit(values.to_numpy()[:, None]).mean(axis=0) for _, values in targets], axis=0)
+
+
+def metric_name(protocol: str, measure: str) -> str:
+    return measure if protocol == "ope" else f"{protocol}_{measure}"
+
+
+# name -> label, the column that it reads, and each frame's score.
+MEASURES = {
+    "success_auc": ("AUC", "overlap", success),
+    "precision_at_20": ("Precision", "centre_error", precision),
+}
+
+
+def _mean_over_targets(
+    measure: str, protocol: str, group: str | None, predictions: pd.DataFrame, weigh: Weigh
+) -> np.ndarray:
+    _, column, score = MEASURES[measure]
+    chosen = predictions["protocol"] == protocol
+    if group:
+        chosen &= predictions["scale_group"] == group
+    rows = predictions.loc[chosen, ["item", "unit", column]]
+    rows["score"] = score(rows[column].to_numpy())
+    targets = rows.groupby("item").agg(score=("score", "mean"), unit=("unit", "first"))
+    return weighted_mean(targets["score"], targets["unit"], weigh)
+
+
+def _fps(predictions: pd.DataFrame, weigh: Weigh) -> np.ndarray:
+    """All the frames over all the time, so that a slow target cannot hide behind fast ones."""
+    return 1000 / column_mean("latency_ms", predictions, weigh)
+
+
+def _metrics() -> dict[str, Metric]:
+    metrics = {}
+    for protocol in PROTOCOLS:
+        for measure, (label, _, _) in MEASURES.items():
+            metrics[metric_name(protocol, measure)] = Metric(
+                label if protocol == "ope" else f"{protocol.upper()} {label}",
+                partial(_mean_over_targets, measure, protocol, None),
+            )
+    metrics["fps"] = Metric("Frames/s", _fps, digits=0, timing=True)
+    for group, words in SCALE_GROUPS.items():
+        for measure, (label, _, _) in MEASURES.items():
+            compute = partial(_mean_over_targets, measure, "ope", group)
+            metrics[f"{measure}_{group}"] = Metric(f"{label}, {words}", compute)
+    return metrics
+
+
+METRICS = _metrics()

@@ -1,0 +1,92 @@
+"""Single-target tracking, scored as the OTB benchmark does."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aeroexp.errors import UserError
+from aeroexp.io.boxes import format_boxes
+from aeroexp.tasks.base import CLEAN, Attachments, Part, Task
+from aeroexp.tasks.tracking import trackers
+from aeroexp.tasks.tracking.evaluator import track
+from aeroexp.tasks.tracking.exhibits import Collector
+from aeroexp.tasks.tracking.metrics import BOX, METRICS, TRUE_BOX, frame_rows
+from aeroexp.tasks.tracking.sequences import Sequence
+
+_NO_ROWS = ["item", "unit", "condition", "latency_ms"]
+
+
+class Tracking(Task):
+    """A method is a tracker, or has `recorded(targets, protocols)` and gives finished trials."""
+
+    name = "tracking"
+    metrics = METRICS
+    augmentation_interface = ("apply(sequence, condition)",)
+
+    def __init__(self) -> None:
+        # Handed from `evaluate` to `attachments`, which would else have to decode every video.
+        self._exhibits: dict[str, np.ndarray] = {}
+
+    def adopt(self, method: Any) -> Any:
+        return method if hasattr(method, "recorded") else trackers.adopt(method)
+
+    def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+        sequences = dataset.part(part)
+        if not sequences:
+            return pd.DataFrame(columns=_NO_ROWS)
+        collector = Collector(method)
+        if hasattr(method, "recorded"):
+            tables = [_replayed(method, sequences, dataset.protocols, augmentation)]
+        else:
+            tables = list(_tracked(method, sequences, dataset.protocols, augmentation, collector))
+        if part == "test":
+            self._exhibits = collector.exhibits
+        return pd.concat(tables, ignore_index=True)
+
+    def attachments(
+        self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
+    ) -> Attachments:
+        exhibits, self._exhibits = self._exhibits, {}
+        return Attachments(exhibits=exhibits, files=dict(_box_files(predictions)))
+
+
+def _tracked(
+    method: Any, sequences: list[Sequence], protocols: Any, augmentation: Any, collector: Collector
+) -> Iterator[pd.DataFrame]:
+    for condition in augmentation.conditions if augmentation else [CLEAN]:
+        for sequence in sequences:
+            shown = sequence if condition == CLEAN else augmentation.apply(sequence, condition)
+            collector.begin(shown, condition)
+            rows = frame_rows(track(method, shown, protocols, collector))
+            if collector.measurements:
+                measured = pd.DataFrame(collector.measurements).assign(protocol="ope")
+                rows = rows.merge(measured, how="left", on=["item", "protocol", "frame"])
+            yield rows.assign(unit=sequence.name, condition=condition)
+
+
+def _replayed(
+    method: Any, sequences: list[Sequence], protocols: Any, augmentation: Any
+) -> pd.DataFrame:
+    if augmentation:
+        raise UserError("Recorded boxes cannot follow altered frames. Use augmentation=none.")
+    videos = {target.name: sequence.name for sequence in sequences for target in sequence.targets}
+    targets = [target for sequence in sequences for target in sequence.targets]
+    rows = frame_rows(method.recorded(targets, protocols))
+    return rows.assign(unit=rows["item"].map(videos), condition=CLEAN)
+
+
+def _box_files(predictions: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """OTB text files, laid out as `aeroexp score` reads them."""
+    trials = predictions.groupby(["condition", "protocol", "item", "trial"], sort=False)
+    for (condition, protocol, item, trial), rows in trials:
+        suffix = "" if condition == CLEAN else f"_{condition}"
+        before = np.full((0 if protocol == "tre" else rows["frame"].iloc[0], 4), np.nan)
+        name = item if protocol == "ope" else f"{protocol}/{item}/{trial}"
+        yield f"boxes{suffix}/{name}.txt", format_boxes(np.vstack([before, rows[BOX]]))
+        if suffix and protocol == "ope":
+            yield (
+                f"groundtruth{suffix}/{item}.txt",
+                format_boxes(np.vstack([before, rows[TRUE_BOX]])),
+            )

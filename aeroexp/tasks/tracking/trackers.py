@@ -1,0 +1,93 @@
+"""The tracker's contract: checking it, calling it safely, and adapting the got10k toolkit's."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from aeroexp import clock
+from aeroexp.errors import UserError
+from aeroexp.io.boxes import ORIGIN
+from aeroexp.tasks.base import require
+
+
+class Got10kTracker:
+    """Gives a got10k tracker what it expects: PIL images, and boxes as OTB's files hold them."""
+
+    def __init__(self, tracker: Any) -> None:
+        self.tracker = tracker
+
+    def init(self, frame: np.ndarray, box: tuple[float, ...]) -> None:
+        self.tracker.init(_as_image(frame), box + ORIGIN)
+
+    def update(self, frame: np.ndarray) -> np.ndarray:
+        return _as_box(self.tracker, self.tracker.update(_as_image(frame))) - ORIGIN
+
+
+def _as_image(frame: np.ndarray) -> Image.Image:
+    with clock.Stopwatch() as watch:
+        image = Image.fromarray(frame)
+    clock.charge(-watch.seconds, clock.quiet_machine)  # part of decoding, not of tracking
+    return image
+
+
+def adopt(method: Any) -> Any:
+    require(method, "a tracker", "init(frame, box)", "update(frame)")
+    if any(base.__module__.partition(".")[0] == "got10k" for base in type(method).__mro__):
+        method = Got10kTracker(method)
+    fresh(method)
+    return method
+
+
+def fresh(method: Any) -> Any:
+    """A tracker of its own for one trial. The method itself is never initialised."""
+    try:
+        return copy.deepcopy(method)
+    except (TypeError, RuntimeError, copy.Error) as error:
+        raise UserError(
+            f"{type(method).__name__} cannot be copied ({error}), and every target needs its own "
+            "copy. Create such objects in `init(frame, box)`, not in the constructor."
+        ) from error
+
+
+def start(tracker: Any, frame: np.ndarray, box: np.ndarray) -> None:
+    with _guarding_frame(tracker):
+        tracker.init(frame, tuple(box.tolist()))
+
+
+def step(tracker: Any, frame: np.ndarray) -> np.ndarray:
+    """The tracker's box in this frame; NaN if it has none."""
+    with _guarding_frame(tracker):
+        return _as_box(tracker, tracker.update(frame))
+
+
+def read_only(frame: np.ndarray) -> np.ndarray:
+    view = frame.view()
+    view.flags.writeable = False
+    return view
+
+
+@contextmanager
+def _guarding_frame(tracker: Any) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # NumPy, OpenCV and numba each raise their own kind
+        if not any(words in str(error) for words in ("is read-only", "as readonly")):
+            raise
+        raise UserError(
+            f"{type(tracker).__name__} writes to its frame, which other trackers share. "
+            "Work on `frame.copy()`."
+        ) from error
+
+
+def _as_box(tracker: Any, answer: Any) -> np.ndarray:
+    try:
+        return np.array(answer, dtype=float).reshape(4)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise UserError(
+            f"{type(tracker).__name__}.update returned {answer!r:.80}. It must return four "
+            "numbers, (x, y, w, h): four NaNs if the target is lost."
+        ) from error

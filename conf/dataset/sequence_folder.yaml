@@ -1,0 +1,12 @@
+# Your own videos: a folder each, with frames or a video, and groundtruth_rect*.txt
+_target_: aeroexp.tasks.tracking.folders.SequenceFolder
+root: ??? # one sequence, or a folder of them
+protocols: [ope] # add tre for 20 starts in time, sre for 12 displaced first boxes
+validation: [] # sequences to set aside for choosing settings; they are scored as val/...
+only: [] # sequences to use; all by default
+frame_ranges: {} # sequence: [first, last], where only those frames are annotated
+otb_rules: false # true scores a box with a value <= 0 as OTB's toolkit does
+about:
+  title: Own sequences
+  credit: ""
+  synthetic: false
