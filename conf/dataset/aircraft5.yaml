@@ -1,0 +1,15 @@
+# Five aircraft types seen from above; full of copies, which the split keeps together.
+_target_: aeroexp.tasks.classification.datasets.image_folder.ImageFolder
+root: ${data_dir:}/aircraft5
+exclude: [] # folders to leave out
+group_pattern: null # a regular expression; paths with the same match stay on one side
+test_fraction: 0.25 # of each class, where a group of n copies counts as √n images
+val_fraction: 0.15 # of the rest, for validation
+folds: null # k, to test on one of k folds instead
+fold: 0 # which one
+split_seed: ${seed} # fix it to keep one split for all seeds
+copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
+about:
+  title: Aircraft-5
+  credit: Roboflow Universe military-vehicle-eyp3f v2, through alexneilgreen/ACAI-YOLOv8; CC BY 4.0 by its uploader
+  synthetic: false

@@ -1,0 +1,19 @@
+# Caltech-101: 101 kinds of object, half for training and half for test.
+_target_: aeroexp.tasks.classification.datasets.caltech101.Caltech101
+root: ${data_dir:}/caltech101
+exclude: [BACKGROUND_Google] # folders to leave out
+group_pattern: null # a regular expression; paths with the same match stay on one side
+test_fraction: 0.5 # of each class, where a group of n copies counts as √n images
+val_fraction: 0.0 # of the rest, for validation
+folds: null # k, to test on one of k folds instead
+fold: 0 # which one
+split_seed: ${seed} # fix it to keep one split for all seeds
+copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
+about:
+  title: Caltech-101
+  credit: Li, Andreetto, Ranzato and Perona; CC BY 4.0
+  synthetic: false
+  terms: CC BY 4.0. Credit the authors.
+  downloads:
+    - url: https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip
+      md5: 3138e1922a9193bfa496528edbbc45d0

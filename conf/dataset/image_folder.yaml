@@ -1,0 +1,15 @@
+# Your own images: a folder a class, maybe inside train, val and test folders.
+_target_: aeroexp.tasks.classification.datasets.image_folder.ImageFolder
+root: ??? # the folder
+exclude: [] # folders to leave out
+group_pattern: null # a regular expression; paths with the same match stay on one side
+test_fraction: 0.2 # of each class, where a group of n copies counts as √n images
+val_fraction: auto # of the rest; auto is 0.15, or none where the split is given
+folds: null # k, to test on one of k folds instead
+fold: 0 # which one
+split_seed: ${seed} # fix it to keep one split for all seeds
+copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
+about:
+  title: Own images
+  credit: The user's own data
+  synthetic: false

@@ -1,0 +1,16 @@
+# PASCAL VOC 2007: 20 classes, several in an image; train against val if test is absent.
+_target_: aeroexp.tasks.classification.datasets.voc2007.Voc2007
+root: ${data_dir:}/voc2007
+val_fraction: 0.0 # of the training images, for validation
+split_seed: ${seed} # of that choice
+copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
+about:
+  title: PASCAL VOC 2007
+  credit: Everingham et al.; images under Flickr's terms
+  synthetic: false
+  terms: The images come from Flickr, and their use must respect its terms.
+  downloads:
+    - url: http://host.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtrainval_06-Nov-2007.tar
+      md5: c52e279531787c972589f7e41ab4ae64
+    - url: http://host.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtest_06-Nov-2007.tar
+      md5: b6e924de25625d8de591ea690078ad9f
