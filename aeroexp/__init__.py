@@ -1,1 +1,21 @@
-"""aeroexp"""
+"""Config-driven, reproducible vision experiments."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from aeroexp.errors import UserError
+
+if TYPE_CHECKING:
+    from aeroexp.commands.reproduce import reproduce
+    from aeroexp.commands.run import run, sweep
+    from aeroexp.commands.use import load
+
+__all__ = ["UserError", "load", "reproduce", "run", "sweep"]
+_COMMANDS = {"load": "use", "reproduce": "reproduce", "run": "run", "sweep": "run"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, which keeps `aeroexp --help` instant."""
+    if name not in _COMMANDS:
+        raise AttributeError(f"module 'aeroexp' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"aeroexp.commands.{_COMMANDS[name]}"), name)

@@ -31,8 +31,9 @@ def entries(folder: Path) -> list[Path]:
     """A folder's content without system clutter, `frame2` before `frame10`."""
     if not folder.is_dir():
         raise UserError(f"The folder {folder} does not exist.")
-    names = [n for n in os.listdir(folder) if not n.startswith(".") and n.lower() not in _CLUTTER]
-    return [folder / name for name in natsorted(sorted(names))]
+    found = {path.name: path for path in folder.iterdir()}
+    names = [name for name in found if not name.startswith(".") and name.lower() not in _CLUTTER]
+    return [found[name] for name in natsorted(sorted(names))]
 
 
 def subfolders(folder: Path) -> list[Path]:

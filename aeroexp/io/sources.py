@@ -135,7 +135,8 @@ def _imports(module: str, path: Path) -> list[str]:
     found = []
     for entry in _import_statements(path):
         if entry == "*":  # imports by computed name: any neighbour may be meant
-            found += [f"{package}.{file.stem}".lstrip(".") for file in path.parent.glob("*.py")]
+            neighbours = [] if is_own(module) else path.parent.glob("*.py")
+            found += [f"{package}.{file.stem}".lstrip(".") for file in neighbours]
         elif level := len(entry) - len(entry.lstrip(".")):
             found.append(f"{package.rsplit('.', level - 1)[0]}.{entry[level:]}")
         else:

@@ -20,6 +20,8 @@ from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.resources import Resources
 
+_GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("/dev/kfd"))
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -37,17 +39,14 @@ class Profile:
         """
         workers = cores() if self.threads == "auto" else min(self.threads, cores())
         threads = workers if uses_torch or self.threads != "auto" else 1
-        wants_gpu = self.device == "cuda" or (self.device == "auto" and uses_torch)
-        on_gpu = wants_gpu and _gpu_precision() is not None
-        if self.device == "cuda" and not on_gpu:
-            raise UserError("torch finds no CUDA device here. Use hardware_profile=cpu.")
+        on_gpu = self.device == "cuda" or (self.device == "auto" and uses_torch and has_gpu())
         if self.precision == "fp16" and not on_gpu:
             raise UserError("fp16 needs a GPU. Use hardware_profile.precision=fp32 or bf16.")
         found = Resources("cuda" if on_gpu else "cpu", "fp32", threads, workers)
         if self.precision != "auto":
             return replace(found, precision=self.precision)
         if on_gpu:
-            return replace(found, precision=_gpu_precision() or "fp32")
+            return replace(found, precision=_gpu_precision() or "bf16")  # or a cluster's
         native_bf16 = "avx512_bf16" in _cpu_info() or "amx_bf16" in _cpu_info()
         return replace(found, precision="bf16" if uses_torch and native_bf16 else "fp32")
 
@@ -75,6 +74,10 @@ def _cpu_info() -> str:
     return info.read_text().partition("\n\n")[0] if info.exists() else ""
 
 
+def has_gpu() -> bool:
+    return _gpu_precision() is not None
+
+
 @functools.cache
 def _gpu_precision() -> Literal["bf16", "fp16"] | None:
     """The GPU's best mixed precision, or None without one. Asks torch only if a driver is there."""
@@ -85,9 +88,6 @@ def _gpu_precision() -> Literal["bf16", "fp16"] | None:
     if not torch.cuda.is_available():
         return None
     return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-
-
-_GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("/dev/kfd"))
 
 
 @functools.cache

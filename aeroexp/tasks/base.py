@@ -4,6 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
 
@@ -110,3 +111,8 @@ def require(component: object, role: str, *calls: str) -> None:
             raise UserError(f"{owner}.{name} must be callable as {call}: {error}.") from error
         except ValueError:  # compiled functions have no signature to check
             continue
+
+
+def companion(task: Task, name: Literal["figures", "usage"]) -> Any:
+    """The module of that name beside the task's own."""
+    return import_module(f"{type(task).__module__.rpartition('.')[0]}.{name}".lstrip("."))

@@ -1,12 +1,17 @@
 """What a figure or a custom table is given, and the drawing that all tasks share."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, Protocol
 
+import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and four more.
 PALETTE = (
@@ -82,3 +87,31 @@ def contact_sheet(
         axes = figure.add_axes((left, bottom, 0.94 / columns, picture / (cell * rows)))
         show(axes, image, caption)
     return figure
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Figures are made and saved inside this."""
+    style = {
+        "axes.prop_cycle": cycler(color=PALETTE),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 10,
+        "font.size": 9,
+        "legend.fontsize": 8,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,  # journals refuse the default, Type 3
+        "text.parse_math": False,  # a $ in a class name is a dollar sign
+    }
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def rendered(figure: Figure, kind: Literal["png", "pdf"], dpi: int = 130) -> bytes:
+    """The figure's file, the same bytes every time."""
+    buffer = io.BytesIO()
+    metadata = {"CreationDate": None} if kind == "pdf" else None
+    figure.savefig(buffer, format=kind, dpi=dpi, metadata=metadata)
+    figure.set_layout_engine("none")  # laid out once is enough
+    return buffer.getvalue()

@@ -1,0 +1,227 @@
+"""The command line: it parses and prints. Each command imports what it needs, when it is run."""
+
+import argparse
+import json
+import logging
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from aeroexp.errors import UserError
+
+Handler = Callable[[argparse.Namespace], int | None]
+_OVERRIDES = "Hydra overrides, such as method=svm method.C=10 seed=1"
+_TRUST = "allow code that comes with someone else's run"
+
+
+def _run(args: argparse.Namespace) -> None:
+    from aeroexp.commands import run, show
+
+    if args.dry_run:
+        print(*run.dry_run(args.words, multirun=args.multirun), sep="\n")
+    elif args.multirun:
+        print(show.sweep(run.sweep(args.words)))
+    else:
+        print(show.result(run.run(args.words)))
+
+
+def _reproduce(args: argparse.Namespace) -> None:
+    from aeroexp.commands import reproduce
+
+    for name in reproduce.names(args.name):
+        if args.dry_run:
+            print(*reproduce.dry_run(name, args.words), sep="\n")
+        else:
+            print(reproduce.reproduce_one(name, args.words, retime=args.retime).headline())
+
+
+def _compare(args: argparse.Namespace) -> None:
+    from aeroexp.commands.compare import compare
+
+    options = {"experiment": args.experiment, "where": args.where, "name": args.name}
+    print(compare(args.words, select=args.select, metrics=args.metric, **options).headline())
+
+
+def _verify(args: argparse.Namespace) -> int:
+    from aeroexp.commands import bundle, verify
+
+    if Path(args.what).exists() or args.what.endswith(".zip"):
+        same, lines = bundle.verify(Path(args.what), trust=args.trust)
+    else:
+        same, lines = verify.verify(args.what, args.words, trust=args.trust)
+    print(*lines, sep="\n")
+    return 0 if same else 1
+
+
+def _bundle(args: argparse.Namespace) -> None:
+    from aeroexp.commands.bundle import bundle
+
+    print(bundle(args.name, args.output, images=args.images))
+
+
+def _predict(args: argparse.Namespace) -> None:
+    from aeroexp.commands.use import predict
+
+    print(*predict(args.run_id, args.input, args.words, args.output, trust=args.trust), sep="\n")
+
+
+def _export(args: argparse.Namespace) -> None:
+    from aeroexp.commands.use import export
+
+    print(export(args.run_id, args.words, args.output, trust=args.trust))
+
+
+def _score(args: argparse.Namespace) -> None:
+    from aeroexp.commands import show
+    from aeroexp.tasks.tracking.score import score
+
+    scores = score(args.groundtruth_dir, args.results_dir)
+    print(json.dumps(scores, indent=1) if args.json else show.scores(scores))
+
+
+def _fetch(args: argparse.Namespace) -> None:
+    from aeroexp.commands.data import fetch
+
+    print(fetch(args.name, args.words, args.archive))
+
+
+def _check(args: argparse.Namespace) -> int:
+    from aeroexp.commands.data import check
+
+    sound, lines = check(args.words)
+    print(*lines, sep="\n")
+    return 0 if sound else 1
+
+
+def _list(args: argparse.Namespace) -> None:
+    from aeroexp.commands.project import listing
+
+    print(listing())
+
+
+def _init(args: argparse.Namespace) -> None:
+    from aeroexp.commands.project import init
+
+    print(init(args.folder))
+
+
+def _ui(args: argparse.Namespace) -> None:
+    from aeroexp.store.server import serve
+
+    serve(args.port)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="aeroexp",
+        description="Reproducible vision experiments: classification, matching and tracking.",
+        epilog="Start with `aeroexp reproduce fast_classifier`, or `aeroexp init` for your own "
+        "work. AEROEXP_DATA is the data folder, and MLFLOW_TRACKING_URI is honoured.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, handler: Handler, summary: str, example: str, within: object = commands
+    ) -> Callable[..., object]:
+        assert isinstance(within, argparse._SubParsersAction)
+        epilog = f"example: aeroexp {example}"
+        made = within.add_parser(name, help=summary, description=summary, epilog=epilog)
+        made.set_defaults(handler=handler)
+        return made.add_argument
+
+    flag = {"action": "store_true"}
+    words = {"nargs": "*", "metavar": "key=value"}
+    dry_run = "list what would be reused and what would run, and why"
+
+    add = command("run", _run, "fit and evaluate a method", "run -m method=svm,kmeans seed=0,1,2")
+    add("words", **words, help=f"{_OVERRIDES}; force=true reruns")
+    add("-m", "--multirun", **flag, help="sweep over comma-separated values")
+    add("--dry-run", **flag, help=dry_run)
+
+    summary = "run an experiment and write reports/NAME/"
+    add = command("reproduce", _reproduce, summary, "reproduce sea_tracking preset=public")
+    add("name", metavar="NAME|all|FILE.yaml")
+    add("words", **words, help="preset=demo|public|paper, seeds=[0,1], and overrides for its runs")
+    add("--retime", **flag, help="measure the timed runs afresh, one at a time")
+    add("--dry-run", **flag, help=dry_run)
+
+    summary = "turn a sweep into a table with paired intervals"
+    add = command("compare", _compare, summary, "compare --select val/accuracy")
+    add("words", nargs="*", metavar="RUN_ID|key=value", help="by default, the last sweep")
+    add("--experiment", help="take the runs of this MLflow experiment")
+    add("--where", help="take the runs that pass this MLflow filter")
+    add("--select", metavar="val/METRIC", help="keep each method's best setting on validation")
+    add("--metric", action="append", help="a column; may be repeated")
+    add("--name", default="compare", help="write reports/NAME/")
+
+    summary = "rerun a run, or recompute a bundle, and say what differs"
+    add = command("verify", _verify, summary, "verify fast_classifier.bundle.zip")
+    add("what", metavar="RUN_ID|BUNDLE")
+    add("words", **words, help="dataset.root=..., if the data has moved")
+    add("--trust", **flag, help=_TRUST)
+
+    add = command("bundle", _bundle, "pack a report for a reviewer", "bundle fast_classifier")
+    add("name", metavar="NAME", help="a folder in reports/")
+    add("-o", "--output", type=Path, help="by default NAME.bundle.zip")
+    add("--images", **flag, help="keep the figures that show the data's images")
+
+    summary = "use a run's method on new files"
+    add = command("predict", _predict, summary, "predict 3f2a9c1e clip.mp4 box=10,20,64,48")
+    add("run_id", metavar="RUN_ID")
+    add("input", metavar="INPUT", type=Path, help="images, a patch or a video")
+    add("words", **words, help="reference=IMAGE for matching, box=x,y,w,h for tracking")
+    add("-o", "--output", type=Path, help="a folder; by default a new one in predictions/")
+    add("--trust", **flag, help=_TRUST)
+
+    add = command("export", _export, "write a run's method as an MLflow model", "export 3f2a9c1e")
+    add("run_id", metavar="RUN_ID")
+    add("words", **words, help="dataset.root=..., if the data has moved")
+    add("-o", "--output", type=Path, help="a new folder; by default models/RUN_ID")
+    add("--trust", **flag, help=_TRUST)
+
+    add = command("score", _score, "score other people's tracking results", "score otb results")
+    add("groundtruth_dir", metavar="GROUNDTRUTH_DIR", type=Path)
+    add("results_dir", metavar="RESULTS_DIR", type=Path)
+    add("--json", **flag, help="print {tracker: {metric: value}}")
+
+    data = commands.add_parser("data", help="fetch or check a dataset").add_subparsers(
+        required=True, metavar="ACTION"
+    )
+    add = command("fetch", _fetch, "download and unpack a dataset", "data fetch caltech101", data)
+    add("name", metavar="NAME")
+    add("words", **words, help="dataset.root=..., to put it elsewhere")
+    add("--archive", type=Path, action="append", help="unpack this file, and download nothing")
+
+    summary = "count a dataset, find bad files and leaks, and draw a contact sheet"
+    add = command("check", _check, summary, "data check dataset=image_folder dataset.root=x", data)
+    add("words", **words, help=_OVERRIDES)
+
+    command("list", _list, "show the experiments and every config choice", "list")
+    add = command("init", _init, "write a small working project", "init my_project")
+    add("folder", nargs="?", type=Path, default=Path(), help="by default, the working folder")
+    add = command("ui", _ui, "open the store in MLflow's UI, on localhost", "ui --port 5001")
+    add("--port", type=int, default=5000)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    # argparse leaves over the overrides that follow a flag.
+    args, rest = parser.parse_known_args(argv)
+    if rest and ("words" not in args or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    args.words = [*getattr(args, "words", []), *rest]
+
+    log = logging.getLogger("aeroexp")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return args.handler(args) or 0
+    except (UserError, OSError) as error:
+        print(f"aeroexp: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("aeroexp: interrupted. The same command carries on from here.", file=sys.stderr)
+        return 130

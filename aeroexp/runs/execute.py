@@ -1,0 +1,179 @@
+"""Executing one job: fit, evaluate, and hand back the files. It knows nothing of the store."""
+
+import hashlib
+import logging
+import random
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from aeroexp import clock
+from aeroexp.errors import UserError
+from aeroexp.io.cache import stages_dir
+from aeroexp.io.files import data_dir, digest, file_digest
+from aeroexp.runs import project, saved
+from aeroexp.runs.build import targets
+from aeroexp.runs.check import assemble
+from aeroexp.runs.contention import watching
+from aeroexp.runs.hardware import PeakMemory, limited, machine
+from aeroexp.runs.plan import Job, data_hashes, open_dataset, profile_of
+from aeroexp.store import record
+from aeroexp.store.record import Outcome, Summary
+from aeroexp.tasks.base import Task
+from aeroexp.tasks.scoring import all_scores
+from aeroexp.trainers.trainer import CurveLogger, Trainer
+
+log = logging.getLogger("aeroexp")
+
+
+@dataclass
+class Fit:
+    """A finished fit with what it cost, which a later run can reuse and is charged for."""
+
+    seconds: float
+    timed_on: str | None
+    peak_memory_mb: float
+    curves: list[tuple[str, int, float]]
+    learned: bool
+    file: tuple[str, bytes] | None = None
+
+
+def execute(
+    job: Job, *, fit: Fit | None = None, live: CurveLogger | None = None, alone: bool = True
+) -> Outcome:
+    project.import_from(job.folder)
+    project.refresh(targets(job.config))
+    with watching(alone):
+        _seed_everything(job.config["seed"])
+        dataset, method, augmentation = assemble(job.recipe)
+        task: Task = dataset.task
+        if fit and fit.file:
+            method = saved.deserialise(*fit.file)
+        with limited(job.resources):
+            splits = dataset.splits()
+            with _checkpoints(job) as checkpoints:
+                fit = fit or _fit(job, (method, dataset, augmentation), checkpoints, live)
+                _seed_everything(job.config["seed"])  # so that a reused fit is evaluated alike
+                with PeakMemory() as memory:
+                    test = task.evaluate(method, dataset, augmentation, "test")
+                    timed_on = clock.quiet_machine
+                    val = task.evaluate(method, dataset, augmentation, "val")
+                if test.empty:
+                    raise UserError(f"{job.recipe.names['dataset']} has nothing to test on.")
+                attachments = task.attachments(method, dataset, augmentation, test)
+            metrics = {
+                **all_scores(task, test),
+                **{f"val/{name}": value for name, value in all_scores(task, val).items()},
+                **{name: float(v) for name, v in attachments.scalars.items() if np.isfinite(v)},
+                "fit_seconds": fit.seconds,
+                "peak_memory_mb": max(fit.peak_memory_mb, memory.megabytes),
+            }
+    sources = _sources(job)
+    outcome = Outcome(_summary(job, dataset, fit, test, metrics, timed_on), fit.curves)
+    outcome.summary.sources = {name: path for name, (path, _) in sources.items()}
+    outcome.files |= {f"files/{name}": text.encode() for name, text in attachments.files.items()}
+    outcome.files |= dict([*sources.values(), *([fit.file] if fit.file else [])])
+    outcome.add_table(record.PREDICTIONS, test)
+    outcome.add_table(record.VAL_PREDICTIONS, val)
+    outcome.add_table(record.SPLITS, splits)
+    outcome.add_exhibits(attachments.exhibits)
+    outcome.add_summary(job.identity.data)
+    if data_hashes(open_dataset(job.recipe), job.config) != job.identity.data:
+        raise UserError("The data changed after this run was planned. Run the command again.")
+    return outcome
+
+
+def _seed_everything(seed: int) -> None:
+    """aeroexp's own code draws from explicit generators; this is for everyone else's."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    cv2.setRNGSeed(seed % 2**31)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+@contextmanager
+def _checkpoints(job: Job) -> Iterator[Path]:
+    """A folder that survives an interruption, and goes once the work is done."""
+    folder = stages_dir() / f"checkpoints-{job.identity.fingerprint}"
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fit(job: Job, parts: tuple[Any, Any, Any], checkpoints: Path, live: CurveLogger | None) -> Fit:
+    method, dataset, augmentation = parts
+    curves: list[tuple[str, int, float]] = []
+
+    def record_curves(values: Mapping[str, float], step: int) -> None:
+        curves.extend((name, int(step), float(value)) for name, value in values.items())
+        if live:
+            with clock.Stopwatch() as logging_time:
+                live(values, step)
+            clock.charge(-logging_time.seconds, clock.quiet_machine)
+
+    trainer = Trainer(job.config["seed"], record_curves, checkpoints)
+    with PeakMemory() as memory, clock.Stopwatch() as watch:
+        learned = dataset.task.fit(method, dataset, augmentation, trainer)
+    timed_on = clock.quiet_machine if watch.comparable else None
+    fit = Fit(watch.seconds, timed_on, memory.megabytes, curves, learned)
+    try:
+        fit.file = saved.serialise(method, job.config["method"]) if learned else None
+    except Exception as error:  # a user's method can hold anything; its scores still count
+        log.warning("%s cannot be saved, so it cannot be loaded later: %s", job.name, error)
+    return fit
+
+
+def _sources(job: Job) -> dict[str, tuple[str, bytes]]:
+    """The user's own modules, each with its place in the run and its content."""
+    sources = {}
+    for name, path in job.user_files.items():
+        if file_digest(path) != job.identity.code[name]:
+            raise UserError(f"{path} changed after this run was planned. Run the command again.")
+        folders = name.split(".")[: None if path.name == "__init__.py" else -1]
+        sources[name] = "/".join(["source", *folders, path.name]), path.read_bytes()
+    return sources
+
+
+def _summary(
+    job: Job,
+    dataset: Any,
+    fit: Fit,
+    test: pd.DataFrame,
+    metrics: dict[str, float],
+    timed_on: str | None,
+) -> Summary:
+    identity, task = job.identity, type(dataset.task)
+    generator = {k: v for k, v in identity.settings.items() if k.startswith("dataset.")}
+    return Summary(
+        name=job.name,
+        names=job.recipe.names,
+        task=f"{task.__module__}.{task.__name__}",
+        config=job.config,
+        seeded=job.recipe.seeded,
+        about=job.recipe.about,
+        description=dataset.describe(),
+        data_dir=str(data_dir()),
+        settings=identity.settings,
+        data_hash=identity.data_hash if identity.data else digest(generator),
+        test_hash=digest(identity.data or generator, sorted(set(test["item"]))),
+        code=identity.code,
+        sources={},
+        versions=identity.versions,
+        machine=machine(),
+        conditions=list(dict.fromkeys(test["condition"])),
+        metrics=metrics,
+        budgets=profile_of(job.config).budgets(metrics),
+        fit_timed_on=fit.timed_on,
+        evaluation_timed_on=timed_on,
+        fitted=fit.learned,
+        method_file=fit.file[0] if fit.file else None,
+        method_hash=hashlib.sha256(fit.file[1]).hexdigest() if fit.file else None,
+    )

@@ -1,0 +1,143 @@
+"""Saving and loading fitted methods, without running a stranger's code unasked.
+
+A method made of aeroexp's and scikit-learn's classes is saved with skops, and anyone can load it.
+Any other is a pickle, since loading it runs its author's code in any case. That happens only for
+runs that this user made, as shown by a signature, or with `trust`.
+"""
+
+import hashlib
+import hmac
+import inspect
+import pickle
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import platformdirs
+from filelock import FileLock
+
+from aeroexp.errors import UserError
+from aeroexp.io.files import file_digest, replacing
+from aeroexp.io.sources import code_of
+from aeroexp.runs import project
+from aeroexp.runs.build import build, locate, targets
+from aeroexp.store.record import SIGNATURE, SUMMARY, Record
+from aeroexp.tasks.base import Task
+
+_SKOPS, _PICKLE = "method.skops", "method.pkl"
+_HARMLESS_PACKAGES = ("aeroexp.tasks.", "aeroexp.vision.", "sklearn.")
+_HARMLESS_TYPES = {"numpy.dtype", "collections.OrderedDict", "functools.partial"}
+
+
+def serialise(method: Any, config: dict[str, Any]) -> tuple[str, bytes]:
+    """The file's name and content."""
+    if not _foreign(targets(config)):
+        import skops.io
+
+        with suppress(TypeError):  # skops' refusal of a type that it does not know
+            content = skops.io.dumps(method)
+            if not _foreign(skops.io.get_untrusted_types(data=content)):
+                return _SKOPS, content
+    return _PICKLE, cloudpickle.dumps(method)
+
+
+def deserialise(name: str, content: bytes) -> Any:
+    """Only for content that is trusted, or that `load` has audited."""
+    if name == _PICKLE:
+        return pickle.loads(content)
+    import skops.io
+
+    return skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
+
+
+def load(record: Record, *, trust: bool = False) -> Any:
+    summary = record.summary
+    config = summary.config["method"]
+    if summary.fitted and not summary.method_file:
+        raise UserError(f"Run {record.run_id} has no saved method: it could not be pickled.")
+    content = method_bytes(record) if summary.method_file else b""
+    names = [summary.task, *targets(config)]
+    if summary.method_file == _PICKLE:
+        names.append("a pickle")
+    elif content:
+        import skops.io
+
+        names += skops.io.get_untrusted_types(data=content)
+    require_trust(record, names, trust)
+    _import_its_code(record)
+    if summary.method_file:
+        return deserialise(summary.method_file, content)
+    return task_of(record, trust=trust).adopt(build(config, "method"))
+
+
+def method_bytes(record: Record) -> bytes:
+    content = record.read(str(record.summary.method_file))
+    if hashlib.sha256(content).hexdigest() != record.summary.method_hash:
+        raise UserError(f"The saved method of run {record.run_id} is damaged.")
+    return content
+
+
+def task_of(record: Record, *, trust: bool = False) -> Task:
+    require_trust(record, [record.summary.task], trust)
+    return locate(record.summary.task)()
+
+
+def require_trust(record: Record, names: Iterable[str], trust: bool) -> None:
+    if not trust and (foreign := _foreign(names)) and not is_mine(record):
+        raise UserError(
+            f"Run {record.run_id} was made by someone else, and using it would run their code "
+            f"({', '.join(foreign)}). If you trust them, add --trust (in Python, trust=True)."
+        )
+
+
+def is_harmless(name: str) -> bool:
+    """A class defined in those packages, not something that they merely import."""
+    if not name.startswith(_HARMLESS_PACKAGES):
+        return name in _HARMLESS_TYPES
+    with suppress(UserError):
+        found = locate(name)
+        defined_there = str(getattr(found, "__module__", "")).startswith(_HARMLESS_PACKAGES)
+        return defined_there and inspect.isclass(found)
+    return False
+
+
+def _foreign(names: Iterable[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if not is_harmless(name)]
+
+
+def _import_its_code(record: Record) -> None:
+    """Use the working folder's modules while they are the run's, else the run's own copies."""
+    summary = record.summary
+    modules = [name for name in summary.sources if name != "__main__"]
+    if not modules:
+        return
+    project.import_from(Path.cwd())
+    here = code_of(modules).digests
+    if any(here.get(name) != summary.code[name] for name in modules):
+        for name in modules:
+            if file_digest(record.path(summary.sources[name])) != summary.code[name]:
+                raise UserError(f"Run {record.run_id}'s copy of {name} has been changed.")
+        stored = summary.sources[modules[0]]
+        project.import_from(record.path(stored).parents[stored.count("/") - 1])
+    project.refresh(modules)
+
+
+def signature(summary: bytes) -> bytes:
+    """The summary holds the config and the hashes of the method and the code, so it covers all."""
+    path = platformdirs.user_config_path("aeroexp") / "signing.key"
+    if not path.exists():
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                with replacing(path) as partial:
+                    partial.touch(mode=0o600)
+                    partial.write_bytes(secrets.token_bytes(32))
+    return hmac.new(path.read_bytes(), summary, "sha256").hexdigest().encode()
+
+
+def is_mine(record: Record) -> bool:
+    with suppress(UserError, OSError):
+        return hmac.compare_digest(record.read(SIGNATURE), signature(record.read(SUMMARY)))
+    return False

@@ -1,0 +1,93 @@
+"""The default store's SQLite file: safe creation, moving, and look-ups without MLflow's import."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from aeroexp.errors import UserError
+from aeroexp.io.files import replacing
+
+_TAGGED = """
+    SELECT runs.run_uuid, tags.value, runs.artifact_uri
+    FROM tags CROSS JOIN runs ON runs.run_uuid = tags.run_uuid
+    JOIN experiments ON experiments.experiment_id = runs.experiment_id
+    WHERE tags.key = ? AND tags.value = ? AND runs.status = ?
+      AND runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'
+    ORDER BY runs.start_time DESC
+"""
+_WITH_PREFIX = """
+    SELECT run_uuid, artifact_uri FROM runs WHERE run_uuid GLOB ? AND status = 'FINISHED'
+"""
+_OUR_EXPERIMENTS = """
+    SELECT experiments.experiment_id, artifact_location FROM experiments
+    JOIN experiment_tags ON experiment_tags.experiment_id = experiments.experiment_id
+    WHERE key = 'aeroexp.format'
+"""
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.artifacts = path.parent / "artifacts"
+        if path.exists():
+            self._follow_move()
+
+    @contextmanager
+    def _connected(self, path: Path | None = None) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(path or self.path, timeout=60)) as connection, connection:
+                yield connection
+        except sqlite3.Error as error:
+            raise UserError(f"Cannot use the store {self.path}: {error}.") from error
+
+    def create(self) -> None:
+        """MLflow's migrations are not atomic, so they run on a file that no one else can see."""
+        if self.path.exists():
+            return
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_suffix(".lock")):
+            if self.path.exists():
+                return
+            with replacing(self.path) as partial:
+                store = SqlAlchemyStore(f"sqlite:///{partial}", self.artifacts.as_uri())
+                store.engine.dispose()
+                with self._connected(partial) as connection:
+                    connection.execute("CREATE INDEX aeroexp_tag_values ON tags (key, value)")
+
+    def tagged(self, tag: str, values: Sequence[str], status: str) -> list[tuple[str, str, str]]:
+        """(run id, value, artifact URI) of the runs with one of these values, newest first."""
+        if not self.path.exists():
+            return []
+        with self._connected() as connection:
+            return [row for v in values for row in connection.execute(_TAGGED, (tag, v, status))]
+
+    def with_prefix(self, prefix: str) -> list[tuple[str, str]]:
+        """(run id, artifact URI) of the finished runs whose id starts so."""
+        if not self.path.exists():
+            return []
+        with self._connected() as connection:
+            return connection.execute(_WITH_PREFIX, (f"{prefix}*",)).fetchall()
+
+    def _follow_move(self) -> None:
+        """MLflow stores absolute artifact paths: point them at the folder beside the database."""
+        with self._connected() as connection:
+            for experiment, old in connection.execute(_OUR_EXPERIMENTS).fetchall():
+                folder = self.artifacts / old.rpartition("/")[2]
+                if old == (new := folder.as_uri()) or not folder.is_dir():
+                    continue
+                values = {"old": old, "new": new, "experiment": experiment}
+                for table, column in [
+                    ("experiments", "artifact_location"),
+                    ("runs", "artifact_uri"),
+                    ("logged_models", "artifact_location"),
+                ]:
+                    connection.execute(
+                        f"UPDATE {table} SET {column} = replace({column}, :old, :new) "
+                        "WHERE experiment_id = :experiment",
+                        values,
+                    )

@@ -1,0 +1,21 @@
+"""MLflow's UI over the store."""
+
+import os
+import sys
+
+from aeroexp.store.store import Store
+
+
+def serve(port: int) -> None:
+    """Become an MLflow server that only this machine can reach."""
+    store = Store()
+    if store.uri.startswith("http"):
+        print(f"The store is a server, which has the UI: {store.uri}")
+        return
+    if store.database:
+        store.database.create()
+    print(f"MLflow UI: http://127.0.0.1:{port}  (Ctrl-C stops it)", flush=True)
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # idle worker processes
+    options = ["--backend-store-uri", store.uri, "--no-serve-artifacts", "--workers", "1"]
+    address = ["--host", "127.0.0.1", "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "server", *options, *address])

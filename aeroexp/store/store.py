@@ -1,0 +1,234 @@
+"""Runs in MLflow: finding finished ones, and recording new ones so that a crash loses nothing."""
+
+import os
+import platform
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from aeroexp.errors import UserError
+from aeroexp.io.files import cache_dir, digest
+from aeroexp.store.database import Database
+from aeroexp.store.record import FORMAT, PREDICTIONS, SUMMARY, Record
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+COMPLETE = "aeroexp.complete"  # holds the fingerprint; written after all else that the run has
+FINGERPRINT, FIT, SLOT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
+REPORT, _HOST = "aeroexp.report", "aeroexp.host"
+
+
+class Store:
+    """`mlruns/mlflow.db` in the working folder, unless `MLFLOW_TRACKING_URI` names another."""
+
+    def __init__(self, uri: str | None = None) -> None:
+        uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlruns/mlflow.db"
+        if urlparse(uri).scheme in ("", "file") and uri != "databricks":
+            raise UserError(
+                f"MLFLOW_TRACKING_URI={uri} is a file store, which MLflow has retired. "
+                "Use sqlite:///PATH/mlflow.db or a server's address."
+            )
+        self.database: Database | None = None
+        if uri.startswith("sqlite:///"):
+            self.database = Database(Path(uri.removeprefix("sqlite:///")).absolute())
+            self.uri = f"sqlite:///{self.database.path}"
+            self.notes = self.database.path.parent / f".{self.database.path.stem}"
+        else:
+            self.uri = uri
+            self.notes = cache_dir() / "stores" / digest(uri)
+
+    @cached_property
+    def client(self) -> "MlflowClient":
+        from mlflow import MlflowClient
+        from mlflow.exceptions import MlflowException
+
+        try:
+            if self.database:
+                self.database.create()
+            client = MlflowClient(self.uri)
+            client.search_experiments(max_results=1)
+        except MlflowException as error:
+            raise UserError(f"Cannot open the MLflow store: {error.message}") from error
+        return client
+
+    # Finding runs
+
+    def finished(self, tag: str, values: Iterable[str]) -> dict[str, list[Record]]:
+        """The complete runs that have each value of `tag`, newest first."""
+        found: dict[str, list[Record]] = {}
+        for run_id, value, artifacts in self.tagged(tag, values, "FINISHED"):
+            record = self._record(run_id, artifacts)
+            if not _local(artifacts) or record.path(PREDICTIONS).exists():
+                found.setdefault(value, []).append(record)
+        return found
+
+    def tagged(self, tag: str, values: Iterable[str], status: str) -> list[tuple[str, str, str]]:
+        """(run id, value, artifact URI) of the runs with one of these values, newest first."""
+        if self.database:
+            return self.database.tagged(tag, list(values), status)
+        return [
+            (run.info.run_id, value, run.info.artifact_uri)
+            for value in values
+            for run in self._search(f"tags.`{tag}` = '{value}' AND status = '{status}'")
+        ]
+
+    def search(self, where: str = "", experiment: str | None = None) -> list[Record]:
+        """The complete runs that pass an MLflow filter, newest first."""
+        return [
+            self._record(run.info.run_id, run.info.artifact_uri)
+            for run in self._search(where, experiment)
+            if COMPLETE in run.data.tags and run.info.status == "FINISHED"
+        ]
+
+    def get(self, run_id: str) -> Record:
+        """The run with this id, or with the only id that starts so."""
+        rows = self._with_prefix(run_id) if re.fullmatch(r"[0-9a-f]{6,32}", run_id) else []
+        if len(rows) != 1:
+            raise UserError(f"There is no finished run '{run_id}' in {self.uri}.")
+        record = self._record(*rows[0])
+        if not record.path(SUMMARY).exists():
+            raise UserError(f"{run_id} holds a report, or has lost its files. Name a method's run.")
+        return record
+
+    def _with_prefix(self, prefix: str) -> list[tuple[str, str]]:
+        if self.database:
+            return self.database.with_prefix(prefix)
+        runs = self._search(f"run_id LIKE '{prefix}%' AND status = 'FINISHED'")
+        return [(run.info.run_id, run.info.artifact_uri) for run in runs]
+
+    def _search(self, where: str, experiment: str | None = None) -> list[Any]:
+        from mlflow.exceptions import MlflowException
+
+        experiments = self.client.search_experiments()
+        ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
+        runs: list[Any] = []
+        token = None
+        while ids:
+            try:
+                page = self.client.search_runs(ids, where, page_token=token)
+            except MlflowException as error:
+                raise UserError(f"MLflow rejects the filter: {error.message}") from error
+            runs += page
+            if not (token := page.token):
+                break
+        return runs
+
+    def _record(self, run_id: str, artifacts: str) -> Record:
+        folder = _local(artifacts)
+        return Record(run_id, folder.joinpath if folder else partial(self._download, run_id))
+
+    @cached_property
+    def _downloads(self) -> tempfile.TemporaryDirectory:
+        return tempfile.TemporaryDirectory(prefix="aeroexp-")
+
+    def _download(self, run_id: str, name: str) -> Path:
+        path = Path(self._downloads.name, run_id, name)
+        if not path.exists():
+            listed = self.client.list_artifacts(run_id, name.rpartition("/")[0] or None)
+            if name in [file.path for file in listed]:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self.client.download_artifacts(run_id, name, f"{self._downloads.name}/{run_id}")
+        return path
+
+    # Recording runs
+
+    def claim(self, fingerprint: str) -> BaseFileLock | None:
+        """The sole right to run this job, or None if another process has it. Death releases it."""
+        lock = FileLock(self.notes / "claims" / fingerprint)
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            return lock
+        return None
+
+    def bury_the_dead(self) -> None:
+        """End as KILLED each run of this machine that is RUNNING with no process behind it."""
+        for run_id, _, _ in self.tagged(_HOST, [platform.node()], "RUNNING"):
+            if lock := self.claim(self.client.get_run(run_id).data.tags[FINGERPRINT]):
+                if self.client.get_run(run_id).info.status == "RUNNING":
+                    self.client.set_terminated(run_id, "KILLED")
+                lock.release()
+
+    def start(
+        self, experiment: str, name: str, params: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> str:
+        """Open a run. The caller holds the claim on its `FINGERPRINT` tag."""
+        from mlflow.entities import Param
+
+        all_tags = {**tags, _HOST: platform.node(), "aeroexp.format": str(FORMAT)}
+        run = self.client.create_run(self._experiment(experiment), None, all_tags, name[:250])
+        flat = [Param(_key(key), str(value)[:6000]) for key, value in params.items()]
+        self.client.log_batch(run.info.run_id, params=flat)
+        return run.info.run_id
+
+    def log(self, run_id: str, points: Iterable[tuple[str, int, float]]) -> None:
+        from mlflow.entities import Metric
+
+        now = int(time.time() * 1000)
+        metrics = [Metric(_key(name), value, now, step) for name, step, value in points]
+        self.client.log_batch(run_id, metrics)
+
+    def finish(
+        self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str], last: Sequence[str]
+    ) -> None:
+        """Store the files and tags, then the `last` tag and its value, and only then the status."""
+        from mlflow.entities import RunTag
+
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in files.items():
+                path = Record(run_id, Path(folder).joinpath).path(name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+            self.client.log_artifacts(run_id, folder)
+        self.client.log_batch(run_id, tags=[RunTag(_key(k), v[:8000]) for k, v in tags.items()])
+        self.client.set_tag(run_id, *last)
+        self.client.set_terminated(run_id, "FINISHED")
+
+    def abandon(self, run_id: str, status: str, reason: str) -> None:
+        """End a run as FAILED or KILLED. If even that fails, the next command buries it."""
+        with suppress(Exception):
+            self.client.set_terminated(run_id, status)
+            self.client.log_text(run_id, reason, "error.txt")
+
+    def _experiment(self, name: str) -> str:
+        from mlflow.exceptions import MlflowException
+
+        if self.client.get_experiment_by_name(name) is None:
+            folder = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:60]
+            location = (self.database.artifacts / folder).as_uri() if self.database else None
+            tags = {
+                "aeroexp.format": str(FORMAT),
+                "mlflow.experimentKind": "custom_model_development",
+            }
+            with suppress(MlflowException):  # another process may just have made it
+                self.client.create_experiment(name, location, tags)
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            raise UserError(f"MLflow cannot create an experiment named '{name}'.")
+        if experiment.lifecycle_stage != "active":
+            raise UserError(
+                f"The MLflow experiment '{name}' was deleted. Restore it, or add experiment=OTHER."
+            )
+        return experiment.experiment_id
+
+
+def _local(uri: str) -> Path | None:
+    parts = urlparse(uri)
+    if parts.scheme == "file":
+        return Path(url2pathname(parts.path))
+    return Path(uri) if len(parts.scheme) <= 1 else None
+
+
+def _key(name: str) -> str:
+    """A legal MLflow key. One that had to change gets a hash, so that no two collide."""
+    legal = re.sub(r"[^\w\-. /]|^[./]|[./]$|(?<=/)[./]|\.(?=\.)", "_", name)[:240]
+    return name if legal == name else f"{legal}_{digest(name)[:4]}"

@@ -1,0 +1,3 @@
+# One thread in every library.
+defaults: [cpu, _self_]
+threads: 1
