@@ -27,20 +27,22 @@ def _run(args: argparse.Namespace) -> None:
 
 
 def _reproduce(args: argparse.Namespace) -> None:
-    from aeroexp.commands import reproduce
+    from aeroexp.commands import reproduce, show
 
     for name in reproduce.names(args.name):
         if args.dry_run:
             print(*reproduce.dry_run(name, args.words), sep="\n")
         else:
-            print(reproduce.reproduce_one(name, args.words, retime=args.retime).headline())
+            print(show.report(reproduce.reproduce_one(name, args.words, retime=args.retime)))
 
 
 def _compare(args: argparse.Namespace) -> None:
+    from aeroexp.commands import show
     from aeroexp.commands.compare import compare
 
     options = {"experiment": args.experiment, "where": args.where, "name": args.name}
-    print(compare(args.words, select=args.select, metrics=args.metric, **options).headline())
+    report = compare(args.words, select=args.select, metrics=args.metric, **options)
+    print(show.report(report, every_table=True))
 
 
 def _verify(args: argparse.Namespace) -> int:

@@ -2,7 +2,8 @@
 
 import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Self
 
 _running: list["Stopwatch"] = []
@@ -30,12 +31,13 @@ class Stopwatch:
 
     def __exit__(self, *_: object) -> None:
         elapsed = time.perf_counter() - self._start
-        _running.remove(self)
         self._cleanup.close()
+        _running.remove(self)
         self.seconds = max(self.seconds + elapsed, 0.0)
 
     def _refund(self, seconds: float) -> None:
-        self.seconds -= seconds
+        if self in _running:
+            self.seconds -= seconds
 
 
 def charge(seconds: float, measured_on: str | None) -> None:
@@ -43,3 +45,16 @@ def charge(seconds: float, measured_on: str | None) -> None:
     for watch in _running:
         watch.seconds += seconds
         watch.comparable &= measured_on is not None and measured_on == quiet_machine
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """No running stopwatch counts this block, or anything charged inside it."""
+    stopped, _running[:] = _running.copy(), []
+    start = time.perf_counter()
+    try:
+        yield
+    finally:
+        _running[:0] = stopped
+        for watch in stopped:
+            watch.seconds -= time.perf_counter() - start

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from aeroexp.report.report import Report
     from aeroexp.runs.executor import Result
 
 
@@ -37,6 +38,18 @@ def sweep(runs: Sequence["Result"]) -> str:
     reused = sum(run.cached for run in runs)
     footer = f"{len(runs) - reused} run, {reused} reused. `aeroexp compare` makes the table."
     return f"{aligned([['run', '', *names], *rows], left=2)}\n{footer}"
+
+
+def report(written: "Report", *, every_table: bool = False) -> str:
+    """The main table, the verdicts and where the page is."""
+    blocks = []
+    for name, table in written.tables.items():
+        if every_table or name == written.results.experiment.main_table:
+            grid = aligned([table.header, *([cell.text for cell in row] for row in table.rows)])
+            blocks.append("\n".join([table.title, grid, *table.notes, *table.data]))
+    if verdicts := written.verdicts():
+        blocks.append(f"Claims: {', '.join(f'{word} {n}' for word, n in verdicts.most_common())}")
+    return "\n\n".join(["", *blocks, f"Report: {written.folder}/index.html"])[1:]
 
 
 def scores(by_tracker: Mapping[str, Mapping[str, float]]) -> str:

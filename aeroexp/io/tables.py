@@ -17,7 +17,11 @@ def _as_text(cell: object) -> object:
     return cell
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return table.map(_as_text).rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     with replacing(path) as partial:
-        table.map(_as_text).rename(columns=_as_text).to_csv(partial, index=False)
+        partial.write_text(csv_text(table), encoding="utf-8")

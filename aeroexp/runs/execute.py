@@ -63,9 +63,9 @@ def execute(
                 fit = fit or _fit(job, (method, dataset, augmentation), checkpoints, live)
                 _seed_everything(job.config["seed"])  # so that a reused fit is evaluated alike
                 with PeakMemory() as memory:
-                    test = task.evaluate(method, dataset, augmentation, "test")
-                    timed_on = clock.quiet_machine
                     val = task.evaluate(method, dataset, augmentation, "val")
+                    test = task.evaluate(method, dataset, augmentation, "test")
+                timed_on = clock.quiet_machine
                 if test.empty:
                     raise UserError(f"{job.recipe.names['dataset']} has nothing to test on.")
                 attachments = task.attachments(method, dataset, augmentation, test)
@@ -115,9 +115,8 @@ def _fit(job: Job, parts: tuple[Any, Any, Any], checkpoints: Path, live: CurveLo
     def record_curves(values: Mapping[str, float], step: int) -> None:
         curves.extend((name, int(step), float(value)) for name, value in values.items())
         if live:
-            with clock.Stopwatch() as logging_time:
+            with clock.paused():
                 live(values, step)
-            clock.charge(-logging_time.seconds, clock.quiet_machine)
 
     trainer = Trainer(job.config["seed"], record_curves, checkpoints)
     with PeakMemory() as memory, clock.Stopwatch() as watch:
@@ -137,8 +136,7 @@ def _sources(job: Job) -> dict[str, tuple[str, bytes]]:
     for name, path in job.user_files.items():
         if file_digest(path) != job.identity.code[name]:
             raise UserError(f"{path} changed after this run was planned. Run the command again.")
-        folders = name.split(".")[: None if path.name == "__init__.py" else -1]
-        sources[name] = "/".join(["source", *folders, path.name]), path.read_bytes()
+        sources[name] = project.source_path(name, path), path.read_bytes()
     return sources
 
 

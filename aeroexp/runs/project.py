@@ -47,6 +47,12 @@ def refresh(names: Iterable[str]) -> None:
     _imported.update(now)
 
 
+def source_path(module: str, file: Path) -> str:
+    """Where a copy of the module goes in a run or a bundle, so that `source/` can be imported."""
+    folders = module.split(".")[: None if file.name == "__init__.py" else -1]
+    return "/".join(["source", *folders, file.name])
+
+
 def _is_stale(name: str, state: tuple[Path, str]) -> bool:
     if name not in sys.modules:
         return False

@@ -14,22 +14,24 @@ from aeroexp.runs.compose import Overrides, expand
 from aeroexp.runs.executor import Result
 from aeroexp.runs.hydra_adapter import Choices, Interval
 from aeroexp.runs.launchers import optional
+from aeroexp.store.record import Record
 from aeroexp.tasks.scoring import metric_named
 
 log = logging.getLogger("aeroexp")
 _REPEATS = ("seed", "dataset.fold")  # averaged over: a lucky one is no setting
 
 
-def validation_score(result: Result, metric: str | None) -> float:
+def validation_score(record: Record, metric: str | None) -> float:
     """The run's `val/...` metric, signed so that more is better."""
-    task = saved.task_of(result.record)
+    task = saved.task_of(record)
+    metrics = record.summary.metrics
     name = metric or f"val/{next(iter(task.metrics))}"
-    if name not in result.metrics:
-        known = ", ".join(key for key in result.metrics if key.startswith("val/"))
+    if name not in metrics:
+        known = ", ".join(key for key in metrics if key.startswith("val/"))
         hint = f"It has {known}." if known else "Give its dataset a validation part."
-        raise UserError(f"{result.record.summary.name} has no {name}. {hint}")
-    meaning = metric_named(task, name.split("/")[1], result.predictions)
-    return result.metrics[name] if meaning.higher_is_better else -result.metrics[name]
+        raise UserError(f"{record.summary.name} has no {name}. {hint}")
+    meaning = metric_named(task, name.split("/")[1], record.predictions)
+    return metrics[name] if meaning.higher_is_better else -metrics[name]
 
 
 def require_validation_metric(metric: str | None) -> None:
@@ -66,7 +68,8 @@ class Search:
                 if len(done) < len(group):
                     study.tell(trial, state=optuna.trial.TrialState.FAIL)
                     continue
-                study.tell(trial, statistics.mean(validation_score(r, self.metric) for r in done))
+                scores = [validation_score(result.record, self.metric) for result in done]
+                study.tell(trial, statistics.mean(scores))
         if any(trial.value is not None for trial in study.trials):
             best = " ".join(f"{key}={value}" for key, value in study.best_params.items())
             log.info("Best on validation (%.4f): %s", abs(study.best_value), best)

@@ -100,6 +100,10 @@ class Store:
             raise UserError(f"{run_id} holds a report, or has lost its files. Name a method's run.")
         return record
 
+    def link(self, run_id: str) -> str:
+        """The run's page, relative to MLflow's UI."""
+        return f"#/experiments/{self.client.get_run(run_id).info.experiment_id}/runs/{run_id}"
+
     def _with_prefix(self, prefix: str) -> list[tuple[str, str]]:
         if self.database:
             return self.database.with_prefix(prefix)
@@ -109,6 +113,8 @@ class Store:
     def _search(self, where: str, experiment: str | None = None) -> list[Any]:
         from mlflow.exceptions import MlflowException
 
+        if self.database and not self.database.path.exists():
+            return []
         experiments = self.client.search_experiments()
         ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
         runs: list[Any] = []
@@ -144,11 +150,15 @@ class Store:
 
     def claim(self, fingerprint: str) -> BaseFileLock | None:
         """The sole right to run this job, or None if another process has it. Death releases it."""
-        lock = FileLock(self.notes / "claims" / fingerprint)
+        lock = self.claimed(fingerprint)
         with suppress(Timeout):
             lock.acquire(blocking=False)
             return lock
         return None
+
+    def claimed(self, fingerprint: str) -> BaseFileLock:
+        """The same right, waited for in a `with` block."""
+        return FileLock(self.notes / "claims" / fingerprint)
 
     def bury_the_dead(self) -> None:
         """End as KILLED each run of this machine that is RUNNING with no process behind it."""

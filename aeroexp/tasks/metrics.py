@@ -28,6 +28,7 @@ class Metric:
     higher_is_better: bool = True
     digits: int = 3
     timing: bool = False  # comparable only on one machine with nothing else running
+    ranked: bool = True  # False where neither more nor less is better
 
 
 def weighted_mean(values: pd.Series, units: pd.Series, weigh: Weigh) -> np.ndarray:

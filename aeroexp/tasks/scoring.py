@@ -21,7 +21,8 @@ def metric_named(task: Task, name: str, predictions: pd.DataFrame) -> Metric:
     if known := task.metrics.get(name) or SHARED_METRICS.get(name):
         return known
     is_column = name in predictions and pd.api.types.is_numeric_dtype(predictions[name])
-    return Metric(name.replace("_", " "), partial(column_mean, name) if is_column else None)
+    compute = partial(column_mean, name) if is_column else None
+    return Metric(name.replace("_", " "), compute, ranked=False)
 
 
 def score(

@@ -1,0 +1,173 @@
+"""`aeroexp reproduce`: run what an experiment lacks, then write and store its report."""
+
+import hashlib
+import logging
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from aeroexp.commands.run import Session, require_single
+from aeroexp.errors import UserError
+from aeroexp.io import cache
+from aeroexp.report import experiment as experiments
+from aeroexp.report.experiment import Entry, Experiment, Pair
+from aeroexp.report.expression import Expression
+from aeroexp.report.formats import markdown_text
+from aeroexp.report.report import PAGE, Report
+from aeroexp.report.results import Results
+from aeroexp.runs.build import locate
+from aeroexp.runs.compose import GROUPS, Overrides, compose, flatten
+from aeroexp.runs.executor import Executor
+from aeroexp.runs.hydra_adapter import Choices
+from aeroexp.runs.launchers import Serial
+from aeroexp.runs.plan import Job, open_dataset
+from aeroexp.store.record import Record
+from aeroexp.store.store import FINGERPRINT, REPORT, Store
+from aeroexp.tasks.metrics import SHARED_METRICS
+
+log = logging.getLogger("aeroexp")
+
+
+def reproduce(
+    name: str | Path,
+    overrides: Sequence[str] = (),
+    *,
+    preset: str | None = None,
+    retime: bool = False,
+) -> Report | list[Report]:
+    """Write `reports/NAME/` for an experiment's name or file. `"all"` gives a list of reports."""
+    overrides = [*overrides, *([f"preset={preset}"] if preset else [])]
+    reports = [reproduce_one(each, overrides, retime=retime) for each in names(str(name))]
+    return reports if name == "all" else reports[0]
+
+
+def names(name: str) -> list[str]:
+    return list(experiments.built_in()) if name == "all" else [name]
+
+
+def reproduce_one(name: str, overrides: Sequence[str], *, retime: bool = False) -> Report:
+    session = Session(overrides)
+    experiment, jobs = _plan(session, name)
+    log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
+    if retime:
+        _retime(session.store, [job for pair in _timed(experiment, jobs) for job in jobs[pair]])
+    with session.executor() as executor:
+        found = iter(executor.run([job for group in jobs.values() for job in group]))
+    shared: dict[str, Record] = {}  # so that a run in two rows is read once
+    records = {
+        pair: [shared.setdefault(r.run_id, r.record) for _ in group if (r := next(found))]
+        for pair, group in jobs.items()
+    }
+    executor.raise_failures()
+    report = Report.of(Results(experiment, records, trust=True))
+    report.run_id = _keep(session.store, report, report.write(Path("reports", experiment.name)))
+    return report
+
+
+def dry_run(name: str, overrides: Sequence[str]) -> list[str]:
+    session = Session(overrides)
+    _, jobs = _plan(session, name)
+    return session.forecast([job for group in jobs.values() for job in group])
+
+
+def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]]]:
+    extra = session.overrides
+    if session.search:
+        raise UserError("An experiment's runs are fixed. Search with `aeroexp run -m`.")
+    seeds = extra.pop("seeds", extra.pop("seed", None))
+    seeds = list(seeds.values) if isinstance(seeds, Choices) else seeds
+    require_single(extra)
+    experiment = experiments.load(name, extra.pop("preset", None), seeds)
+    if fixed := [group for group in ("method", "dataset") if group in extra]:
+        raise UserError(f"To change a {fixed[0]}, write a file with `extends: {experiment.name}`.")
+    for output in [*experiment.tables.values(), *experiment.figures.values()]:
+        if output.draw:
+            locate(output.draw)
+    for key, entry in experiment.datasets.items():
+        experiment.datasets[key] = _available(session, entry)
+
+    jobs, used = {}, set()
+    for pair in experiment.pairs():
+        entries = experiment.datasets[pair[1]], experiment.method(pair[0])
+        own = {"experiment": experiment.name, **experiment.overrides}
+        own |= {key: value for entry in entries for key, value in entry.overrides.items()}
+        for group, choice in zip(("method", "dataset"), pair, strict=True):
+            own.setdefault(group, choice)
+        applicable = _applicable(session, own, extra)
+        used |= set(applicable)
+        runs = [{**own, **applicable, "seed": seed} for seed in experiment.seeds_of(pair)]
+        jobs[pair] = session.plan(runs)
+    if unused := [key for key in extra if key not in used]:
+        compose(session.catalogue, {**own, unused[0]: extra[unused[0]]})  # raises, with a hint
+    return experiment, jobs
+
+
+def _available(session: Session, entry: Entry) -> Entry:
+    """The entry or, if its folder is absent, the one that it names for that case."""
+    if entry.otherwise is None:
+        return entry
+    root = compose(session.catalogue, entry.overrides).config["dataset"].get("root")
+    if root is None or Path(root).exists():
+        return entry.model_copy(update={"otherwise": None})
+    entry.otherwise.label = entry.otherwise.label or entry.label
+    return _available(session, entry.otherwise)
+
+
+def _applicable(session: Session, own: Overrides, extra: Overrides) -> Overrides:
+    """The command line's overrides, less the settings that this run does not have."""
+    everywhere = {key: value for key, value in extra.items() if key in GROUPS or key[0] == "+"}
+    if len(everywhere) == len(extra):
+        return extra
+    keys = flatten(compose(session.catalogue, {**own, **everywhere}).config)
+    present = {k for k in extra if any(f"{key}.".startswith(f"{k.lstrip('~')}.") for key in keys)}
+    return {key: value for key, value in extra.items() if key in everywhere or key in present}
+
+
+def _timed(experiment: Experiment, jobs: dict[Pair, list[Job]]) -> list[Pair]:
+    """The pairs whose times stand in a table or a claim."""
+    uses = [
+        (pair, metric)
+        for table in experiment.tables.values()
+        for pair in experiment.pairs_of(table)
+        for metric in table.metrics or []
+    ]
+    for claim in experiment.claims.values():
+        uses += [((t.method, t.dataset), t.metric) for t in Expression(claim.measure).terms]
+    timed = []
+    for pair, name in uses:
+        metrics = open_dataset(jobs[pair][0].recipe).task.metrics if pair in jobs else {}
+        metric = metrics.get(name) or SHARED_METRICS.get(name)
+        timed += [pair] if metric and metric.timing and pair in jobs else []
+    return list(dict.fromkeys(timed))
+
+
+def _retime(store: Store, jobs: list[Job]) -> None:
+    """One at a time, and from an empty cache, whose entries carry their first timings."""
+    forced = [replace(job.recipe, config={**job.config, "force": True}) for job in jobs]
+    executor = Executor(store, Serial())
+    with tempfile.TemporaryDirectory() as folder, cache.relocated(Path(folder)):
+        executor.run([replace(job, recipe=new) for job, new in zip(jobs, forced, strict=True)])
+    executor.raise_failures()
+
+
+def _keep(store: Store, report: Report, files: dict[str, bytes]) -> str:
+    """Store the report as a run of its own, which leads to the runs in it, unless it is there."""
+    key = hashlib.sha256(files[PAGE]).hexdigest()[:32]
+    if same := store.tagged(REPORT, [key], "FINISHED"):
+        return same[0][0]
+    experiment = report.results.experiment
+    runs = {run.record.run_id: run for run in report.results.runs_of(report.results.runs)}
+    links = [
+        f"- [{markdown_text(run.record.summary.name)}]({store.link(run_id)})"
+        for run_id, run in runs.items()
+    ]
+    note = f"The report is the artifact {PAGE}, and results.json lists every run.\n\n"
+    params = {"preset": experiment.preset, "seeds": experiment.seeds}
+    with store.claimed(key):
+        name = f"report: {experiment.name}" + f" ({experiment.preset})" * bool(experiment.preset)
+        run_id = store.start(experiment.name, name, params, {FINGERPRINT: key})
+        store.log(run_id, [(f"claims/{verdict}", 0, n) for verdict, n in report.verdicts().items()])
+        tags = {"mlflow.note.content": note + "\n".join(links), "run_ids": " ".join(runs)}
+        store.finish(run_id, files, tags, (REPORT, key))
+    return run_id

@@ -1,0 +1,73 @@
+"""`aeroexp verify RUN_ID`: rerun from the stored config, and compare the predictions."""
+
+import copy
+import io
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from aeroexp.errors import UserError
+from aeroexp.io import cache
+from aeroexp.io.files import data_dir
+from aeroexp.runs import saved
+from aeroexp.runs.build import targets
+from aeroexp.runs.check import check
+from aeroexp.runs.compose import Recipe, overridden
+from aeroexp.runs.execute import execute
+from aeroexp.runs.executor import cause_of, identity_of
+from aeroexp.runs.hydra_adapter import Catalogue
+from aeroexp.runs.identity import some
+from aeroexp.runs.plan import Planner
+from aeroexp.store.record import PREDICTIONS, Record
+from aeroexp.store.store import Store
+
+
+def verify(
+    run_id: str, overrides: Sequence[str] = (), *, trust: bool = False
+) -> tuple[bool, list[str]]:
+    """Whether all is identical, and the lines that say so or say what is not."""
+    record = Store().get(run_id)
+    job = Planner().plan(recipe_of(record, overrides, trust=trust))
+    changes = job.identity.changes_since(identity_of(record))
+    try:
+        # An empty cache, or the rerun would only read back what the first run computed.
+        with tempfile.TemporaryDirectory() as folder, cache.relocated(Path(folder)):
+            check([job])
+            repeated = pd.read_parquet(io.BytesIO(execute(job).files[PREDICTIONS]))
+        numbers = _difference(record.predictions, repeated)
+    except Exception as error:  # what changed is still worth telling, and may be the cause
+        numbers = f"the rerun failed: {cause_of(error)}"
+    if not changes and not numbers:
+        return True, [f"identical: {len(repeated)} predictions of {record.summary.name}"]
+    changes.append(f"numbers: {numbers}" if numbers else "The predictions are the same even so.")
+    return False, [f"{record.summary.name} differs", *(f"  {line}" for line in changes)]
+
+
+def recipe_of(record: Record, overrides: Sequence[str], *, trust: bool) -> Recipe:
+    """A stored run's recipe, with its data looked for under today's `AEROEXP_DATA` if need be."""
+    summary = record.summary
+    saved.require_trust(record, targets(summary.config), trust)
+    config = copy.deepcopy(summary.config)
+    root = Path(config["dataset"].get("root") or "")
+    if not root.exists() and root.is_relative_to(summary.data_dir):
+        config["dataset"]["root"] = str(data_dir() / root.relative_to(summary.data_dir))
+    changes = Catalogue().parse(overrides)
+    if groups := [key for key in changes if key in summary.names]:
+        raise UserError(
+            f"A stored run keeps its {groups[0]}. Override only paths, as dataset.root."
+        )
+    return Recipe(overridden(config, changes), summary.names, summary.about, [], summary.seeded)
+
+
+def _difference(stored: pd.DataFrame, repeated: pd.DataFrame) -> str:
+    stored, repeated = (frame.drop(columns="latency_ms") for frame in (stored, repeated))
+    if stored.shape != repeated.shape or list(stored) != list(repeated):
+        return f"the table of predictions was {stored.shape} and is now {repeated.shape}"
+    differs = (stored != repeated) & ~(stored.isna() & repeated.isna())
+    if not differs.any(axis=None):
+        return ""
+    rows, columns = differs.any(axis=1), list(differs.columns[differs.any()])
+    first = stored["item"][rows].iloc[0]
+    return f"{rows.sum()} of {len(rows)} predictions differ in {some(columns)}, first at {first}"

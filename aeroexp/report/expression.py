@@ -1,0 +1,66 @@
+"""The arithmetic of a claim, such as `map(ours, voc) - map(svm, voc)`."""
+
+import ast
+import functools
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: np.divide,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": np.abs,
+    "max": lambda *values: functools.reduce(np.maximum, values),
+    "mean": lambda *values: sum(values) / len(values),
+    "min": lambda *values: functools.reduce(np.minimum, values),
+}
+
+
+class Term(NamedTuple):
+    metric: str
+    method: str
+    dataset: str
+    condition: str | None = None
+
+
+class Expression:
+    """Parsed and walked, never executed: a bundle's experiment is a stranger's text."""
+
+    def __init__(self, text: str) -> None:
+        self.terms: list[Term] = []
+        try:
+            self._evaluate = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
+        except SyntaxError as error:
+            raise ValueError(f"cannot read '{text}': {error.msg}") from error
+        if not self.terms:
+            raise ValueError(f"'{text}' measures nothing; write METRIC(method, dataset)")
+
+    def __call__(self, values: Mapping[Term, np.ndarray]) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self._evaluate(values)
+
+    def _compile(self, node: ast.expr) -> Callable[[Mapping[Term, np.ndarray]], Any]:
+        match node:
+            case ast.Constant(value=int(number) | float(number)):
+                return lambda _: number
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return self._apply(operator.neg, [operand])
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+                return self._apply(_OPERATORS[type(op)], [left, right])
+            case ast.Call(func=ast.Name(id=name), args=[_, *_] as args) if name in _FUNCTIONS:
+                return self._apply(_FUNCTIONS[name], args)
+            case ast.Call(func=ast.Name(id=name), args=[_, _] | [_, _, _] as args):
+                term = Term(name, *(ast.unparse(arg).strip("'") for arg in args))
+                self.terms += [] if term in self.terms else [term]
+                return operator.itemgetter(term)
+        raise ValueError(f"'{ast.unparse(node)}' is not a number or METRIC(method, dataset)")
+
+    def _apply(self, function: Callable[..., Any], nodes: list[ast.expr]) -> Callable[..., Any]:
+        parts = [self._compile(node) for node in nodes]
+        return lambda values: function(*(part(values) for part in parts))

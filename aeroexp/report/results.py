@@ -1,0 +1,122 @@
+"""An experiment with the stored runs behind it: all that a report is drawn from."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from aeroexp.errors import UserError
+from aeroexp.report.experiment import Experiment, Pair
+from aeroexp.report.expression import Term
+from aeroexp.report.statistics import Estimate, Resampling, estimate
+from aeroexp.runs import saved
+from aeroexp.runs.build import locate
+from aeroexp.runs.view import Run
+from aeroexp.store.record import Record
+
+UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
+
+
+class Results:
+    def __init__(
+        self, experiment: Experiment, records: Mapping[Pair, Sequence[Record]], *, trust: bool
+    ) -> None:
+        """`trust` allows code from outside aeroexp that the experiment or its runs name."""
+        self.experiment, self.trust = experiment, trust
+        self.runs: dict[Pair, list[Run]] = {}
+        for (method, dataset), stored in records.items():
+            labels = self.method_label(method), self.dataset_label(dataset)
+            tasks = [saved.task_of(record, trust=trust) for record in stored]
+            self.runs[method, dataset] = [
+                Run(record, task, *labels) for record, task in zip(stored, tasks, strict=True)
+            ]
+        self._draws: dict[Term, np.ndarray] = {}
+
+    def method_label(self, name: str) -> str:
+        return self.experiment.method(name).label or name
+
+    def dataset_label(self, name: str) -> str:
+        return self.experiment.datasets[name].label or name
+
+    def runs_of(self, pairs: Iterable[Pair]) -> list[Run]:
+        return [run for pair in pairs for run in self.runs.get(pair, [])]
+
+    def function(self, name: str) -> Callable[..., Any]:
+        """The function that an output names under `draw`."""
+        own = "aeroexp.tasks."
+        if self.trust or (name.startswith(own) and locate(name).__module__.startswith(own)):
+            return locate(name)
+        raise UserError(f"Drawing with {name} would run someone else's code. Add --trust.")
+
+    def is_synthetic(self, dataset: str) -> bool:
+        runs = self.runs_of(pair for pair in self.runs if pair[1] == dataset)
+        return any(run.record.summary.about.get("synthetic") for run in runs)
+
+    def data_notes(self, pairs: Sequence[Pair]) -> list[str]:
+        """A sentence for each dataset: what it is, whose, and whether it is the paper's."""
+        notes = []
+        for name in dict.fromkeys(dataset for _, dataset in pairs):
+            if not (runs := self.runs_of(pair for pair in pairs if pair[1] == name)):
+                continue
+            summary, entry = runs[0].record.summary, self.experiment.datasets[name]
+            marks = ["synthetic"] if summary.about.get("synthetic") else []
+            if self.experiment.paper and not entry.paper_data:
+                marks.append("not the paper's data")
+            label, title = self.dataset_label(name), str(summary.about["title"])
+            heading = title if label.lower() in title.lower() else f"{label}: {title}"
+            heading += f" ({', '.join(marks)})" if marks else ""
+            credit = summary.about.get("credit")
+            parts = [heading, summary.description, entry.note, credit and f"Credit: {credit}"]
+            notes.append(" ".join(f"{part.rstrip('.')}." for part in parts if part))
+        return notes
+
+    def timed_alike(self, metric: str, runs: Sequence[Run]) -> list[Run]:
+        """The runs whose values may stand together: all, unless the metric is a time."""
+        if not runs or not runs[0].metric(metric).timing:
+            return list(runs)
+        machine = self.timing_machine
+        return [run for run in runs if machine and run.record.summary.timed_on(metric) == machine]
+
+    @cached_property
+    def timing_machine(self) -> str | None:
+        """The one machine whose times this report shows: the one that has the most."""
+        machines = (run.record.summary.evaluation_timed_on for run in self.runs_of(self.runs))
+        counts = Counter(filter(None, machines))
+        return max(sorted(counts), key=counts.__getitem__, default=None)
+
+    def measure(
+        self, function: Callable[[Mapping[Term, np.ndarray]], np.ndarray], needs: Iterable[Term]
+    ) -> Estimate:
+        terms = {term: self._draws_of(term) for term in needs}
+        counts = [
+            run.predictions["unit"].nunique()
+            for term, draws in terms.items()
+            if draws.shape[1] > 1
+            for run in self.runs[term.method, term.dataset]
+        ]
+        return estimate(function, terms, min(counts, default=None))
+
+    def _draws_of(self, term: Term) -> np.ndarray:
+        if term not in self._draws:
+            rows = [
+                run.value(term.metric, term.condition, self._resamplings[_data_of(run)])
+                for run in self.runs[term.method, term.dataset]
+            ]
+            self._draws[term] = np.array(np.broadcast_arrays(*rows))
+        return self._draws[term]
+
+    @cached_property
+    def _resamplings(self) -> dict[tuple[str, str], Resampling]:
+        units: dict[tuple[str, str], set] = {}
+        for run in self.runs_of(self.runs):
+            units.setdefault(_data_of(run), set()).update(run.predictions["unit"].unique())
+        return {key: Resampling(units[key], seed) for seed, key in enumerate(sorted(units))}
+
+
+def _data_of(run: Run) -> tuple[str, str]:
+    """The same for runs on the same units, whatever their seed, split or augmentation."""
+    summary = run.record.summary
+    generated = summary.about.get("synthetic")
+    return summary.names["dataset"], "" if generated else summary.data_hash

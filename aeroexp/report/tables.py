@@ -1,0 +1,164 @@
+"""A table's numbers, before any format."""
+
+import itertools
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from aeroexp.report.experiment import Output, Pair
+from aeroexp.report.expression import Term
+from aeroexp.report.results import UNTIMED, Results
+from aeroexp.runs.view import Run
+from aeroexp.tasks.drawing import NothingToDraw
+
+ABSENT = "–"
+
+
+@dataclass
+class Cell:
+    text: str
+    mean: float | None = None
+    deviation: float | None = None
+    run_ids: list[str] = field(default_factory=list)
+    best: bool = False
+    interval: list[float] | None = None
+
+
+@dataclass
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    data: list[str]  # a sentence on each dataset
+    notes: list[str]
+    run_ids: list[str]
+
+
+def tabulate(output: Output, results: Results) -> Table:
+    pairs = results.experiment.pairs_of(output)
+    runs = results.runs_of(pairs)
+    ids = list(dict.fromkeys(run.record.run_id for run in runs))
+    notes = [output.note] if output.note else []
+    table = Table(output.title, [], [], results.data_notes(pairs), notes, ids)
+    try:
+        if not runs:
+            raise NothingToDraw("None of its runs is in this preset.")
+        if output.draw:
+            _fill_from_frame(table, results.function(output.draw)(runs, **output.options))
+        else:
+            _fill_with_metrics(table, output, results, runs)
+    except NothingToDraw as reason:
+        table.notes.append(str(reason))
+    return table
+
+
+def _fill_from_frame(table: Table, frame: pd.DataFrame) -> None:
+    def cell(value: object) -> Cell:
+        if isinstance(value, float | np.floating):
+            return Cell(f"{value + 0:.4g}", float(value)) if np.isfinite(value) else Cell(ABSENT)
+        return Cell(ABSENT if value is None else str(value))
+
+    table.header = [str(name) for name in frame.columns]
+    table.rows = [[cell(value) for value in row] for row in frame.itertuples(index=False)]
+
+
+def _fill_with_metrics(table: Table, output: Output, results: Results, runs: list[Run]) -> None:
+    experiment = results.experiment
+    methods, datasets = experiment.methods_of(output), experiment.datasets_of(output)
+    metrics = output.metrics or [next(iter(runs[0].task.metrics))]
+    conditions: list[str | None] = [*output.conditions] if output.conditions else [None]
+    reference = output.relative_to
+    table.header = ["Method"]
+    table.rows = [[Cell(results.method_label(method))] for method in methods]
+    for dataset, name, condition in itertools.product(datasets, metrics, conditions):
+        metric = (results.runs_of((m, dataset) for m in methods) or runs)[0].metric(name)
+        label = f"val {metric.label}" if name.startswith("val/") else metric.label
+        parts = [
+            results.dataset_label(dataset) if len(datasets) > 1 else None,
+            label if len(metrics) > 1 or len(datasets) * len(conditions) == 1 else None,
+            condition,
+        ]
+        cells = [_cell(results, (method, dataset), name, condition, table) for method in methods]
+        _mark_best(cells, metric.higher_is_better if metric.ranked else None)
+        heading = ": ".join(filter(None, parts))
+        columns = {heading: cells}
+        if output.paired:
+            terms = [Term(name, method, dataset, condition) for method in methods]
+            reference = reference or _best(methods, cells)
+            columns = {heading: _differences(results, terms, cells, methods.index(reference))}
+        elif reference in methods:
+            base = cells[methods.index(reference)]
+            columns[f"{heading}, relative"] = [_ratio(cell, base) for cell in cells]
+        for heading, column in columns.items():
+            table.header.append(heading)
+            for row, cell in zip(table.rows, column, strict=True):
+                row.append(cell)
+        if parts[1] is None:
+            _note(table, f"Values: {label}.")
+    if output.paired:
+        against = results.method_label(str(reference))
+        _note(table, f"Each minus {against}, with a 95% interval, paired over units and seeds.")
+    else:
+        _note(table, "Mean ± standard deviation over n seeds; the best mean is in bold.")
+
+
+def _cell(results: Results, pair: Pair, name: str, condition: str | None, table: Table) -> Cell:
+    all_runs = results.runs.get(pair, [])
+    runs = results.timed_alike(name, all_runs)
+    if len(runs) < len(all_runs):
+        _note(table, f"Left out: times that were {UNTIMED}.")
+    values = {run.record.run_id: run.value(name, condition).item() for run in runs}
+    values = {run_id: value for run_id, value in values.items() if np.isfinite(value)}
+    if not values:
+        return Cell(ABSENT)
+    metric, numbers = runs[0].metric(name), np.array(list(values.values()))
+    if metric.timing:
+        _note(table, f"Timed on {results.timing_machine}.")
+    mean, deviation = float(numbers.mean()), float(numbers.std(ddof=1)) if len(values) > 1 else None
+    text = f"{mean:.{metric.digits}f}"
+    text += "" if deviation is None else f" ± {deviation:.{metric.digits}f}"
+    if pair[1] in results.experiment.method(pair[0]).developed_on and not metric.timing:
+        text += "†"
+        _note(table, "† On footage that the method was developed on.")
+    return Cell(f"{text} (n={len(values)})", mean, deviation, list(values))
+
+
+def _ratio(cell: Cell, base: Cell) -> Cell:
+    if cell.mean is None or not base.mean:
+        return Cell(ABSENT)
+    ratio = cell.mean / base.mean
+    return Cell(f"{ratio:.2f}×", ratio, None, list(dict.fromkeys(cell.run_ids + base.run_ids)))
+
+
+def _best(methods: list[str], cells: list[Cell]) -> str:
+    return next((name for name, cell in zip(methods, cells, strict=True) if cell.best), methods[0])
+
+
+def _differences(results: Results, terms: list[Term], cells: list[Cell], base: int) -> list[Cell]:
+    def difference(term: Term, cell: Cell) -> Cell:
+        runs = results.runs_of((t.method, t.dataset) for t in (term, terms[base]))
+        ids = list(dict.fromkeys(cell.run_ids + cells[base].run_ids))
+        if term == terms[base] or len(ids) < len(runs) or not cell.run_ids:
+            return Cell(ABSENT)
+        found = results.measure(lambda v: v[term] - v[terms[base]], [term, terms[base]])
+        digits = runs[0].metric(term.metric).digits
+        result = Cell(f"{found.value:+.{digits}f}", found.value, None, ids)
+        if np.isfinite(found.low):
+            result.interval = [found.low, found.high]
+            result.text += f" [{found.low:+.{digits}f}, {found.high:+.{digits}f}]"
+        return result
+
+    return [difference(term, cell) for term, cell in zip(terms, cells, strict=True)]
+
+
+def _mark_best(cells: list[Cell], higher_is_better: bool | None) -> None:
+    means = [cell.mean for cell in cells if cell.mean is not None]
+    if len(means) > 1 and higher_is_better is not None:
+        for cell in cells:
+            cell.best = cell.mean == (max(means) if higher_is_better else min(means))
+
+
+def _note(table: Table, text: str) -> None:
+    if text not in table.notes:
+        table.notes.append(text)
