@@ -1,4 +1,4 @@
-"""Dense RootSIFT (Arandjelović and Zisserman, 2012), pooled into VLAD over a spatial pyramid.
+"""Dense RootSIFT (Arandjelović and Zisserman, 2012), pooled into Fisher vectors on a pyramid.
 
 Descriptors lie one cell apart, so neighbours share their cells: an image is kept as its cells,
 a sixteenth of the size, and descriptors are gathered from them when needed.
@@ -19,7 +19,7 @@ _CELL, _SPAN, _BINS = 4, 4, 8  # pixels in a cell, cells in a descriptor, orient
 LENGTH = _SPAN * _SPAN * _BINS
 SMALLEST = _CELL * _SPAN
 _FLAT = 2e4  # added to a descriptor's energy, so that the noise of a flat patch stays faint
-_ROUNDS = 15
+_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -54,27 +54,36 @@ class Grid:
 def learn_codebook(
     descriptors: np.ndarray, dimensions: int, words: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """(128 + words, dimensions): the principal axes, and below them the words in those axes."""
-    axes = np.linalg.eigh(np.cov(descriptors.T))[1][:, : -dimensions - 1 : -1].astype(np.float32)
+    """(128 + 2 words, dimensions): whitening axes, then each word's mean μ, then its spread σ."""
+    variances, axes = np.linalg.eigh(np.cov(descriptors.T) + 1e-6 * np.eye(LENGTH))
+    axes = (axes / np.sqrt(variances))[:, : -dimensions - 1 : -1].astype(np.float32)
     points = descriptors @ axes
-    centres = kmeans(
-        points, words, lambda c: (points @ c.T - np.vecdot(c, c) / 2).argmax(axis=1), rng, _ROUNDS
-    )
-    return np.vstack([axes, centres])
+    means = kmeans(points, words, functools.partial(_nearest, points), rng, _ROUNDS)
+    nearest = _nearest(points, means)
+    spreads = [points[nearest == word].std(axis=0) + 0.1 for word in range(len(means))]
+    return np.vstack([axes, means, spreads])
 
 
-def vlad(
+def fisher_vector(
     descriptors: np.ndarray, codebook: np.ndarray, regions: np.ndarray, count: int
 ) -> np.ndarray:
-    """Residuals from the nearest word, summed in each of `count` regions; of unit length."""
-    axes, words = codebook[:LENGTH], codebook[LENGTH:]
-    points = descriptors @ axes
-    closeness = points @ words.T
-    closeness -= np.vecdot(words, words) / 2
-    sums = _pool(points, words, closeness.argmax(axis=1), regions, count).reshape(count, -1)
-    rooted = np.copysign(np.sqrt(np.abs(sums)), sums)
-    lengths = np.sqrt(count * np.vecdot(rooted, rooted)) + np.float32(1e-12)
-    return (rooted / lengths[:, None]).ravel()
+    """Σ z and Σ (z² − 1) / √2 for each word in each of `count` regions, where z = (x − μ) / σ.
+
+    A descriptor goes to its nearest word alone, weighted by its contrast. Each word's sums, then
+    each region's, are normalised, so the whole has unit length.
+    """
+    means, spreads = np.split(codebook[LENGTH:], 2)
+    points, contrast = descriptors @ codebook[:LENGTH], np.vecdot(descriptors, descriptors)
+    sums = _pool(points, contrast, _nearest(points, means), means, 1 / spreads, regions, count)
+    sums /= np.sqrt(np.vecdot(sums, sums))[..., None] + np.float32(0.1)
+    sums = sums.reshape(count, -1)
+    return (sums / (np.sqrt(count * np.vecdot(sums, sums))[:, None] + np.float32(1e-9))).ravel()
+
+
+def _nearest(points: np.ndarray, means: np.ndarray) -> np.ndarray:
+    closeness = points @ means.T
+    closeness -= np.vecdot(means, means) / 2
+    return closeness.argmax(axis=1)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -104,12 +113,23 @@ def _gather(cells: np.ndarray, sides: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _pool(
-    points: np.ndarray, words: np.ndarray, nearest: np.ndarray, regions: np.ndarray, count: int
+    points: np.ndarray,
+    weights: np.ndarray,
+    nearest: np.ndarray,
+    means: np.ndarray,
+    scales: np.ndarray,
+    regions: np.ndarray,
+    count: int,
 ) -> np.ndarray:
-    sums = np.zeros((count, *words.shape), np.float32)
+    words, dimensions = means.shape
+    sums = np.zeros((count, words, 2, dimensions), np.float32)
     for level in regions:
         for n in range(len(points)):
-            total, point, word = sums[level[n], nearest[n]], points[n], words[nearest[n]]
-            for i in range(len(point)):
-                total[i] += point[i] - word[i]
-    return sums
+            word, weight = nearest[n], weights[n]
+            point, mean, scale = points[n], means[word], scales[word]
+            first, second = sums[level[n], word, 0], sums[level[n], word, 1]
+            for i in range(dimensions):
+                z = (point[i] - mean[i]) * scale[i]
+                first[i] += weight * z
+                second[i] += weight * (z * z - float32(1)) * float32(0.5**0.5)
+    return sums.reshape(count, words, 2 * dimensions)

@@ -19,6 +19,7 @@ from aeroexp.vision.hog import hog
 from aeroexp.vision.resizing import square
 
 FeatureName = Literal["pixels", "hog", "dense_sift"]
+_Sizes = Annotated[tuple[Annotated[int, Field(ge=sift.SMALLEST)], ...], Field(min_length=1)]
 _BLOCK = 512  # vectors in memory at once while predicting
 _CODEBOOK_IMAGES, _CODEBOOK_DESCRIPTORS = 300, 30_000
 
@@ -88,18 +89,13 @@ class Hog(Features):
 
 @dataclass
 class DenseSift(Features):
-    """Dense RootSIFT at several image `sizes`, as VLAD in each region of a spatial pyramid.
+    """Dense RootSIFT at several image `sizes`, as a Fisher vector in each region of a pyramid.
 
-    The vector has `dimensions` × `words` × Σ `pyramid`² values.
+    The vector has 2 × `dimensions` × `words` × Σ `pyramid`² values.
     """
 
-    sizes: Annotated[tuple[Annotated[int, Field(ge=sift.SMALLEST)], ...], Field(min_length=1)] = (
-        160,
-        112,
-        80,
-        56,
-    )
-    dimensions: Annotated[int, Field(ge=1, le=sift.LENGTH)] = 48
+    sizes: _Sizes = (160, 112, 80, 56)
+    dimensions: Annotated[int, Field(ge=1, le=sift.LENGTH)] = 32
     words: PositiveInt = 32
     pyramid: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (1, 3)
 
@@ -124,10 +120,10 @@ class DenseSift(Features):
         regions, count = grid.regions(tuple(self.pyramid)), sum(n * n for n in self.pyramid)
 
         def encode(cells: np.ndarray) -> np.ndarray:
-            vector = sift.vlad(grid.descriptors(cells), self.codebook_, regions, count)
+            vector = sift.fisher_vector(grid.descriptors(cells), self.codebook_, regions, count)
             return vector.astype(np.float16)  # halves the cache
 
-        stage = shared(images, "vlad", self.sizes, self.pyramid, self.codebook_key_)
+        stage = shared(images, "fisher", self.sizes, self.pyramid, self.codebook_key_)
         return images.map_batches(lambda batch: thread_map(encode, self._cells(batch)), stage)
 
     def _cells(self, images: Images) -> Iterable[np.ndarray]:

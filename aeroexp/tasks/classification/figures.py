@@ -1,0 +1,122 @@
+"""Figures of classification runs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from aeroexp.tasks.base import CLEAN
+from aeroexp.tasks.classification.metrics import classes_in, truth_in
+from aeroexp.tasks.drawing import NothingToDraw, RunView, grouped, panels
+
+_BLANK_BELOW = 0.05
+_MOST_NAMED = 25  # classes; the cells of more are too small to label
+_CAPTION = 22  # characters in a line
+
+
+def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
+    """The share of each true class (row) given each label, over the images with one label."""
+    classes, present = classes_in(predictions), truth_in(predictions) == 1
+    single = present.sum(axis=1) == 1
+    predicted = pd.Index(classes).get_indexer(predictions["predicted"])
+    counts = np.zeros((len(classes), len(classes)))
+    np.add.at(counts, (present[single].argmax(axis=1), predicted[single]), 1)
+    return pd.DataFrame(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), classes, classes)
+
+
+def confusion_matrix(runs: Sequence[RunView]) -> Figure:
+    """A panel for each dataset and method, over all seeds and conditions."""
+    if not (pairs := _seeds_of_each(runs)):
+        raise NothingToDraw("There are no runs.")
+    tables = [confusion(pd.concat([run.predictions for run in seeds])) for seeds in pairs]
+    side = 3.2 + 0.2 * min(max(map(len, tables)), _MOST_NAMED)
+    figure, axes = panels(1, len(pairs), (side, side))
+    for panel, table, (run, *_) in zip(axes[0], tables, pairs, strict=True):
+        _draw_matrix(panel, table)
+        panel.set_title(f"{run.method} on {run.dataset} (%)")
+    return figure
+
+
+def _draw_matrix(axes: Axes, table: pd.DataFrame) -> None:
+    shares = np.ma.masked_less(table.to_numpy(), _BLANK_BELOW)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    axes.set(xlabel="Predicted class", ylabel="True class")
+    axes.grid(False)
+    if len(table) > _MOST_NAMED:
+        return
+    names = [_short(name) for name in table.index]
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), names)
+    for row, column in zip(*shares.nonzero(), strict=True):
+        share = shares[row, column]
+        style = {"color": "white" if share > 0.55 else "black", "fontsize": 8, "in_layout": False}
+        axes.text(column, row, f"{100 * share:.0f}", style, ha="center", va="center")
+
+
+def sample_images(runs: Sequence[RunView]) -> Figure:
+    """A row of test images for each dataset, each of another class."""
+    return _strips(
+        [
+            (name, run.exhibits["samples/labels"], run.exhibits["samples/images"])
+            for name, (run, *_) in grouped(runs, "dataset").items()
+        ]
+    )
+
+
+def worst_cases(runs: Sequence[RunView]) -> Figure:
+    """A row for each dataset and method: the first seed's most confident mistakes."""
+    return _strips(
+        [
+            (
+                f"{run.method}\n{run.dataset}",
+                *(run.exhibits[f"worst/{k}"] for k in ("captions", "images")),
+            )
+            for run, *_ in _seeds_of_each(runs)
+        ]
+    )
+
+
+def _strips(rows: list[tuple[str, np.ndarray, np.ndarray]]) -> Figure:
+    """Rows of (title, captions, square images), all on one axes, which is quick to draw."""
+    rows = [row for row in rows if len(row[2])]
+    if not rows:
+        raise NothingToDraw("There are no such images.")
+    columns = max(len(images) for *_, images in rows)
+    lines = 1 + max(caption.count("\n") for _, captions, _ in rows for caption in captions)
+    pitch, margin = 1.1 + 0.125 * lines, 1.4  # in image widths
+    figure = Figure(figsize=(1.15 * (margin + columns), 1.15 * pitch * len(rows)))
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    for row, (title, captions, images) in enumerate(rows):
+        top = row * pitch + 0.03
+        axes.text(-0.1, top + 0.5, _short(title), fontsize=8, ha="right", va="center")
+        gap = images.shape[1] // 24
+        strip = np.hstack(np.pad(images, ((0, 0), (0, 0), (0, gap), (0, 0)), constant_values=255))
+        axes.imshow(strip, extent=(0, len(images), top + 0.96, top), interpolation="none")
+        for column, caption in enumerate(captions):
+            axes.text(column + 0.48, top + 1, _short(caption), fontsize=7, ha="center", va="top")
+    axes.set(xlim=(-margin, columns), ylim=(pitch * len(rows), 0))
+    return figure
+
+
+def _seeds_of_each(runs: Sequence[RunView]) -> list[list[RunView]]:
+    by_dataset = grouped(runs, "dataset").values()
+    return [seeds for found in by_dataset for seeds in grouped(found, "method").values()]
+
+
+def run_figures(run: RunView) -> dict[str, Figure]:
+    predictions = run.predictions
+    clean = predictions[predictions["condition"] == CLEAN]
+    # Laid out by hand: this is drawn for every job of a sweep.
+    figure = Figure(figsize=(6, 6))
+    _draw_matrix(
+        figure.add_axes((0.25, 0.24, 0.72, 0.72)), confusion(clean if len(clean) else predictions)
+    )
+    return {"confusion_matrix": figure}
+
+
+def _short(text: str) -> str:
+    lines = text.split("\n")
+    return "\n".join(s if len(s) <= _CAPTION else f"{s[: _CAPTION - 1]}…" for s in lines)
