@@ -94,7 +94,7 @@ class LinearFilter:
 
 
 class RunningMean:
-    """An exponential average of float32 or complex64 arrays. It keeps, and later alters, the first."""
+    """An exponential average of float32 or complex64 arrays, kept in the first one's memory."""
 
     def __init__(self) -> None:
         self.value = np.empty(0, np.float32)

@@ -1,7 +1,7 @@
 """Two-dimensional real DFTs of small feature maps, as two float32 matrix products.
 
-At a tracker's sizes this beats an FFT, costs the same for prime sides, and applies a Hann window
-for nothing, as the window is folded into the matrices.
+Up to about 40 cells a side this is as fast as an FFT. Unlike one, it costs no more for a prime
+side, applies a window for nothing, and can read or write a part of the map, or between its cells.
 """
 
 import functools
@@ -10,35 +10,47 @@ import numpy as np
 
 
 class Fourier:
-    """`forward` equals `rfft2` of the windowed maps, and `inverse` equals `irfft2`."""
+    """The DFT of a `grid`, from and to its values at rows `ys` and columns `xs`.
 
-    def __init__(self, rows: int, columns: int, windowed: bool) -> None:
-        half = columns // 2 + 1
-        down, across = _dft_matrix(rows), _dft_matrix(columns)[:half]
+    With every row and column, `forward` is `rfft2` and `inverse` is `irfft2`. `forward` takes
+    the others as zero. Positions between cells interpolate, if the grid's sides are odd.
+    """
+
+    def __init__(
+        self, grid: tuple[int, int], ys: np.ndarray, xs: np.ndarray, windowed: bool = False
+    ) -> None:
+        rows, columns = grid
+        self._v, self._u = cyclic_offsets(rows) / rows, np.fft.rfftfreq(columns)
+        down = np.exp(-2j * np.pi * np.outer(self._v, ys))
+        across = np.exp(-2j * np.pi * np.outer(xs, self._u))
         # A column of the half spectrum stands for its mirror image too, unless it is its own.
-        counts = np.where(2 * np.arange(half) % columns == 0, 1, 2)
-        self.shape = (rows, columns)
-        self.weights = (counts / (rows * columns)).astype(np.float32)  # Parseval's, (half,)
-        self._down = (down * (hann(rows) if windowed else 1)).astype(np.complex64)
-        self._across = _interleaved((across * (hann(columns) if windowed else 1)).T)
-        self._up = down.conj().astype(np.complex64)
-        self._back = _interleaved(across.T * self.weights).T.copy()
+        counts = np.where(2 * np.arange(len(self._u)) % columns == 0, 1, 2)
+        self.weights = (counts / (rows * columns)).astype(np.float32)  # Parseval's, a column
+        self._down = (down * (hann(len(ys)) if windowed else 1)).astype(np.complex64)
+        self._across = _interleaved(across * (hann(len(xs))[:, None] if windowed else 1))
+        self._up = np.ascontiguousarray(down.conj().T, np.complex64)
+        self._back = _interleaved(across * self.weights).T.copy()
 
     def forward(self, maps: np.ndarray) -> np.ndarray:
-        """float32 (..., rows, columns) to complex64 (..., rows, columns // 2 + 1)."""
-        partial = (maps.reshape(-1, self.shape[1]) @ self._across).view(np.complex64)
+        """float32 (..., len(ys), len(xs)) to complex64 (..., rows, columns // 2 + 1)."""
+        partial = (maps.reshape(-1, maps.shape[-1]) @ self._across).view(np.complex64)
         return self._down @ partial.reshape(*maps.shape[:-1], -1)
 
     def inverse(self, spectra: np.ndarray) -> np.ndarray:
         partial = (self._up @ spectra).view(np.float32)
         maps = partial.reshape(-1, partial.shape[-1]) @ self._back
-        return maps.reshape(*spectra.shape[:-1], -1)
+        return maps.reshape(*partial.shape[:-1], -1)
+
+    def shifted(self, spectra: np.ndarray, dx: float, dy: float) -> np.ndarray:
+        """The spectra of the same maps moved by (dx, dy) cells."""
+        down, across = np.exp(-2j * np.pi * dy * self._v), np.exp(-2j * np.pi * dx * self._u)
+        return spectra * (down[:, None] * across).astype(np.complex64)
 
 
 @functools.lru_cache(maxsize=256)
 def fourier(rows: int, columns: int, windowed: bool = False) -> Fourier:
-    """The transform of one size, shared by all who need it."""
-    return Fourier(rows, columns, windowed)
+    """The transform of a whole grid, shared by all who need it."""
+    return Fourier((rows, columns), np.arange(rows), np.arange(columns), windowed)
 
 
 def hann(length: int) -> np.ndarray:
@@ -49,10 +61,6 @@ def hann(length: int) -> np.ndarray:
 def cyclic_offsets(length: int) -> np.ndarray:
     """The signed shift that each index stands for: 0, 1, 2, …, −2, −1."""
     return (np.arange(length) + length // 2) % length - length // 2
-
-
-def _dft_matrix(length: int) -> np.ndarray:
-    return np.exp(-2j * np.pi * np.outer(np.arange(length), np.arange(length)) / length)
 
 
 def _interleaved(matrix: np.ndarray) -> np.ndarray:

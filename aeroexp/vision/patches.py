@@ -11,6 +11,8 @@ import numpy as np
 Pair = tuple[float, float]  # (x, y) or (width, height)
 Box = tuple[float, float, float, float]  # (x, y, width, height)
 
+_SMALLEST_SIDE = 4.0
+
 
 def sample_patch(
     frame: np.ndarray, centre: Pair, size: Pair, shape: tuple[int, int], angle: float = 0.0
@@ -63,15 +65,21 @@ def scaled(size: Pair, factor: float) -> Pair:
     return size[0] * factor, size[1] * factor
 
 
+def turned(vector: Pair, angle: float) -> Pair:
+    cos, sin = math.cos(angle), math.sin(angle)
+    return cos * vector[0] - sin * vector[1], sin * vector[0] + cos * vector[1]
+
+
 def inside(centre: Pair, frame: np.ndarray) -> Pair:
     """The nearest point of the frame."""
     height, width = frame.shape[:2]
     return min(max(centre[0], 0.0), width), min(max(centre[1], 0.0), height)
 
 
-def resized(size: Pair, factor: float, frame: np.ndarray, smallest: float = 4.0) -> Pair:
-    """`scaled`, but neither shrunk to a side under `smallest` nor grown beyond the frame."""
-    height, width = frame.shape[:2]
-    least = min(smallest / min(size), 1.0)
-    most = max(min(width / size[0], height / size[1]), 1.0)
-    return scaled(size, min(max(factor, least), most))
+def resized(size: Pair, factors: Pair, frame: np.ndarray) -> Pair:
+    """The size with each side times its factor, unless that makes it tiny or outgrows the frame."""
+    width, height = (side * factor for side, factor in zip(size, factors, strict=True))
+    for old, new, limit in zip(size, (width, height), frame.shape[1::-1], strict=True):
+        if not min(old, _SMALLEST_SIDE) <= new <= max(old, limit):
+            return size
+    return width, height

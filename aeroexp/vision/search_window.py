@@ -70,6 +70,10 @@ class SearchWindow:
         step_x, step_y = self.template.step(size)
         return Detection(inside((centre[0] + dx * step_x, centre[1] + dy * step_y), frame), peak)
 
+    def score(self, frame: np.ndarray, centre: Pair, size: Pair) -> float:
+        """The response to a target exactly at `centre`."""
+        return float(self.filter.respond(self._describe(frame, centre, size))[0, 0])
+
     def learn(self, frame: np.ndarray, centre: Pair, size: Pair, rate: float) -> None:
         self.filter.learn(self._describe(frame, centre, size), rate)
 
