@@ -1,7 +1,8 @@
 # Your own videos: a folder each, with frames or a video, and groundtruth_rect*.txt
 _target_: aeroexp.tasks.tracking.folders.SequenceFolder
 root: ??? # one sequence, or a folder of them
-protocols: [ope] # add tre for 20 starts in time, sre for 12 displaced first boxes
+protocols: [ope] # add tre for starts spread in time, sre for 12 displaced first boxes
+tre_starts: 20 # OTB's number; fewer are quicker
 validation: [] # sequences to set aside for choosing settings; they are scored as val/...
 only: [] # sequences to use; all by default
 frame_ranges: {} # sequence: [first, last], where only those frames are annotated

@@ -16,11 +16,14 @@ class SequenceDataset(ABC):
     task = Tracking()
 
     def __init__(
-        self, protocols: tuple[Protocol, ...] = ("ope",), validation: tuple[str, ...] = ()
+        self,
+        protocols: tuple[Protocol, ...] = ("ope",),
+        tre_starts: int = 20,
+        validation: tuple[str, ...] = (),
     ) -> None:
         """OPE is always run. `validation` names the sequences that are set aside from the test."""
         self.protocols = tuple(name for name in PROTOCOLS if name == "ope" or name in protocols)
-        self.validation = validation
+        self.tre_starts, self.validation = tre_starts, validation
 
     @abstractmethod
     def sequences(self) -> list[Sequence]: ...

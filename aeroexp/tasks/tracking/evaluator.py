@@ -19,10 +19,19 @@ Observer = Callable[[int, np.ndarray, list[Trial]], None]
 
 
 def track(
-    method: Any, sequence: Sequence, protocols: Iterable[Protocol], observe: Observer | None = None
+    method: Any,
+    sequence: Sequence,
+    protocols: Iterable[Protocol],
+    tre_starts: int = 20,
+    observe: Observer | None = None,
 ) -> list[Trial]:
     """The finished trials. Only OPE's are timed, so that adding a protocol changes no speed."""
-    trials = [trial for p in protocols for target in sequence.targets for trial in plan(target, p)]
+    trials = [
+        trial
+        for p in protocols
+        for target in sequence.targets
+        for trial in plan(target, p, tre_starts)
+    ]
     trials = [
         replace(trial, latency_ms=np.empty(len(trial.boxes))) if trial.protocol == "ope" else trial
         for trial in trials

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import files_in, subfolders
@@ -73,12 +74,13 @@ class SequenceFolder(SequenceDataset):
         self,
         root: Path,
         protocols: tuple[Protocol, ...] = ("ope",),
+        tre_starts: Annotated[int, Field(ge=2)] = 20,
         validation: tuple[str, ...] = (),
         only: tuple[str, ...] = (),
         frame_ranges: dict[str, tuple[PositiveInt, PositiveInt]] | None = None,
         otb_rules: bool = False,
     ) -> None:
-        super().__init__(protocols, validation)
+        super().__init__(protocols, tre_starts, validation)
         self.root, self.only, self.otb_rules = root, only, otb_rules
         self.frame_ranges = frame_ranges or {}
 

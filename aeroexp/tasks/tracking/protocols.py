@@ -10,7 +10,6 @@ from aeroexp.tasks.tracking.sequences import Target
 
 Protocol = Literal["ope", "tre", "sre"]
 PROTOCOLS: tuple[Protocol, ...] = ("ope", "tre", "sre")
-_TRE_STARTS = 20
 _TRE_SHORTEST = 20  # frames
 # What is added to x, y, w and h, in tenths of the box's width and height.
 _SRE_SHIFTS = {
@@ -38,11 +37,12 @@ class Trial:
     latency_ms: np.ndarray | None = None
 
 
-def plan(target: Target, protocol: Protocol) -> list[Trial]:
+def plan(target: Target, protocol: Protocol, tre_starts: int = 20) -> list[Trial]:
     """The protocol's trials, with only their first box filled in."""
     first = target.first_frame
     if protocol == "tre":
-        starts = [(str(frame + 1), frame, target.boxes[frame]) for frame in _tre_frames(target)]
+        frames = _tre_frames(target, tre_starts)
+        starts = [(str(frame + 1), frame, target.boxes[frame]) for frame in frames]
     elif protocol == "sre":
         starts = [(name, first, box) for name, box in _sre_boxes(target.boxes[first]).items()]
     else:
@@ -55,13 +55,13 @@ def plan(target: Target, protocol: Protocol) -> list[Trial]:
     return trials
 
 
-def _tre_frames(target: Target) -> list[int]:
+def _tre_frames(target: Target, count: int) -> list[int]:
     """The toolkit's spacing. A short sequence has fewer starts, as none is repeated."""
     valid = target.present if target.waived is None else ~target.waived
     frames = np.flatnonzero(valid[: max(len(valid) - _TRE_SHORTEST + 1, 0)])
     if not len(frames):
         return [target.first_frame]
-    steps = np.arange(_TRE_STARTS) * len(frames) // (_TRE_STARTS - 1)
+    steps = np.arange(count) * len(frames) // (count - 1)
     return np.unique(frames[np.minimum(steps, len(frames) - 1)]).tolist()
 
 

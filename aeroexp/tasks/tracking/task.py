@@ -40,7 +40,7 @@ class Tracking(Task):
         if hasattr(method, "recorded"):
             tables = [_replayed(method, sequences, dataset.protocols, augmentation)]
         else:
-            tables = list(_tracked(method, sequences, dataset.protocols, augmentation, collector))
+            tables = list(_tracked(method, sequences, dataset, augmentation, collector))
         if part == "test":
             self._exhibits = collector.exhibits
         return pd.concat(tables, ignore_index=True)
@@ -53,13 +53,14 @@ class Tracking(Task):
 
 
 def _tracked(
-    method: Any, sequences: list[Sequence], protocols: Any, augmentation: Any, collector: Collector
+    method: Any, sequences: list[Sequence], dataset: Any, augmentation: Any, collector: Collector
 ) -> Iterator[pd.DataFrame]:
     for condition in augmentation.conditions if augmentation else [CLEAN]:
         for sequence in sequences:
             shown = sequence if condition == CLEAN else augmentation.apply(sequence, condition)
             collector.begin(shown, condition)
-            rows = frame_rows(track(method, shown, protocols, collector))
+            trials = track(method, shown, dataset.protocols, dataset.tre_starts, collector)
+            rows = frame_rows(trials)
             if collector.measurements:
                 measured = pd.DataFrame(collector.measurements).assign(protocol="ope")
                 rows = rows.merge(measured, how="left", on=["item", "protocol", "frame"])
