@@ -227,3 +227,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("aeroexp: interrupted. The same command carries on from here.", file=sys.stderr)
         return 130
+    finally:
+        log.handlers = []

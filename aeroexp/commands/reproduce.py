@@ -1,14 +1,15 @@
 """`aeroexp reproduce`: run what an experiment lacks, then write and store its report."""
 
+import difflib
 import hashlib
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from aeroexp.commands.run import Session, require_single
-from aeroexp.errors import UserError
+from aeroexp.errors import UserError, suggest
 from aeroexp.io import cache
 from aeroexp.report import experiment as experiments
 from aeroexp.report.experiment import Entry, Experiment, Pair
@@ -24,7 +25,7 @@ from aeroexp.runs.launchers import Serial
 from aeroexp.runs.plan import Job, open_dataset
 from aeroexp.store.record import Record
 from aeroexp.store.store import FINGERPRINT, REPORT, Store
-from aeroexp.tasks.metrics import SHARED_METRICS
+from aeroexp.tasks.metrics import SHARED_METRICS, Metric
 
 log = logging.getLogger("aeroexp")
 
@@ -51,7 +52,7 @@ def reproduce_one(name: str, overrides: Sequence[str], *, retime: bool = False) 
     experiment, jobs = _plan(session, name)
     log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
     if retime:
-        _retime(session.store, [job for pair in _timed(experiment, jobs) for job in jobs[pair]])
+        _retime(session.store, _timed(experiment, jobs))
     with session.executor() as executor:
         found = iter(executor.run([job for group in jobs.values() for job in group]))
     shared: dict[str, Record] = {}  # so that a run in two rows is read once
@@ -100,6 +101,7 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
         jobs[pair] = session.plan(runs)
     if unused := [key for key in extra if key not in used]:
         compose(session.catalogue, {**own, unused[0]: extra[unused[0]]})  # raises, with a hint
+    _require_known_metrics(experiment, jobs)
     return experiment, jobs
 
 
@@ -124,22 +126,36 @@ def _applicable(session: Session, own: Overrides, extra: Overrides) -> Overrides
     return {key: value for key, value in extra.items() if key in everywhere or key in present}
 
 
-def _timed(experiment: Experiment, jobs: dict[Pair, list[Job]]) -> list[Pair]:
-    """The pairs whose times stand in a table or a claim."""
+def _metrics_used(
+    experiment: Experiment, jobs: dict[Pair, list[Job]]
+) -> Iterator[tuple[Pair, str, Mapping[str, Metric]]]:
+    """Each metric name that a table or a claim asks of a pair, with those that its task has."""
     uses = [
-        (pair, metric)
+        (pair, metric.removeprefix("val/"))
         for table in experiment.tables.values()
         for pair in experiment.pairs_of(table)
         for metric in table.metrics or []
     ]
     for claim in experiment.claims.values():
         uses += [((t.method, t.dataset), t.metric) for t in Expression(claim.measure).terms]
-    timed = []
-    for pair, name in uses:
-        metrics = open_dataset(jobs[pair][0].recipe).task.metrics if pair in jobs else {}
-        metric = metrics.get(name) or SHARED_METRICS.get(name)
-        timed += [pair] if metric and metric.timing and pair in jobs else []
-    return list(dict.fromkeys(timed))
+    tasks = {pair: open_dataset(group[0].recipe).task for pair, group in jobs.items()}
+    for pair, name in dict.fromkeys(uses):
+        if pair in tasks:
+            yield pair, name, {**tasks[pair].metrics, **SHARED_METRICS}
+
+
+def _require_known_metrics(experiment: Experiment, jobs: dict[Pair, list[Job]]) -> None:
+    """A run may log values of its own, so only a name that is nearly a metric's is refused."""
+    for _, name, known in _metrics_used(experiment, jobs):
+        if name not in known and difflib.get_close_matches(name, known, cutoff=0.9):
+            raise UserError(f"There is no metric '{name}'. {suggest(name, known)}")
+
+
+def _timed(experiment: Experiment, jobs: dict[Pair, list[Job]]) -> list[Job]:
+    """The jobs whose times stand in a table or a claim."""
+    uses = _metrics_used(experiment, jobs)
+    pairs = [pair for pair, name, known in uses if name in known and known[name].timing]
+    return [job for pair in dict.fromkeys(pairs) for job in jobs[pair]]
 
 
 def _retime(store: Store, jobs: list[Job]) -> None:

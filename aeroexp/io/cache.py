@@ -7,6 +7,7 @@ It also carries its cost, which is charged again on every reuse (see `aeroexp.cl
 import io
 import json
 import os
+import shutil
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -91,3 +92,12 @@ class Stage:
         # A full disk costs the reuse, not the run.
         with suppress(OSError), replacing(self._folder / digest(key)) as partial:
             partial.write_bytes(zlib.crc32(body).to_bytes(4) + body)
+
+
+def prune(unused_days: float = 30) -> None:
+    """Delete the stages that nothing has used lately: each edit to the code leaves some behind."""
+    oldest = time.time() - unused_days * 24 * 3600
+    with suppress(OSError):
+        for folder in stages_dir().iterdir():
+            if folder.stat().st_mtime < oldest:
+                shutil.rmtree(folder, ignore_errors=True)

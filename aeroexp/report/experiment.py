@@ -159,6 +159,7 @@ def load(name: str, preset: str | None = None, seeds: Any = None) -> Experiment:
     preset = preset or ("demo" if "demo" in presets else None)
     merged: dict[str, Any] = {"name": path.stem, "preset": preset, "removed": []}
     try:
+        _require_nulls_remove(chain, path)
         for content in chain:
             changes = (content.pop("presets", None) or {}).get(preset) or {}
             _apply(merged, content)
@@ -199,6 +200,17 @@ def _lineage(path: Path, descendants: tuple[Path, ...]) -> list[dict[str, Any]]:
         return [content]
     found = built_in().get(parent) or _find(parent, path.parent)
     return [*_lineage(found, (*descendants, path.resolve())), content]
+
+
+def _require_nulls_remove(chain: list[dict[str, Any]], path: Path) -> None:
+    """A bare `my_method:` is YAML's null, and would silently add nothing."""
+    layers = [*chain, *(p or {} for each in chain for p in (each.get("presets") or {}).values())]
+    for section in ("methods", "variants", "datasets"):
+        entries = [pair for layer in layers for pair in (layer.get(section) or {}).items()]
+        defined = {name for name, entry in entries if entry is not None}
+        for name, _ in entries:
+            if name not in defined:
+                raise UserError(f"{path}: {section}.{name} is empty. Write `{name}: {{}}`.")
 
 
 def _apply(merged: dict[str, Any], changes: dict[str, Any]) -> None:

@@ -68,6 +68,8 @@ def expand(overrides: Overrides) -> list[Overrides]:
     for key, value in overrides.items():
         if isinstance(value, Interval):
             raise UserError(f"{key} is an interval, which needs hydra/sweeper=optuna.")
+        if value == Choices(()):
+            raise UserError(f"The sweep over {key} has no values.")
     options = [v.values if isinstance(v, Choices) else [v] for v in overrides.values()]
     return [dict(zip(overrides, values, strict=True)) for values in itertools.product(*options)]
 

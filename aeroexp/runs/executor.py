@@ -13,6 +13,7 @@ import pandas as pd
 from filelock import BaseFileLock
 
 from aeroexp.errors import UserError
+from aeroexp.io import cache
 from aeroexp.io.files import digest
 from aeroexp.runs import saved
 from aeroexp.runs.check import check
@@ -103,6 +104,7 @@ class Executor:
         misses = [job for key, job in unique.items() if key not in self._results]
         check(misses, on_this_machine=self.launcher.on_this_machine)
         self.store.bury_the_dead()
+        cache.prune()
         if self._results and self._total > 1:
             log.info("%d of %d runs reused", len(self._results), self._total)
         # A job that took its process down last time goes last, so that it holds up no other.

@@ -45,11 +45,13 @@ class Interval:
 
 
 class _Repository(ConfigRepository):
-    def _find_containing_source(self, config_path: str) -> ConfigSource | None:
+    def _find_object_source(
+        self, config_path: str, object_type: ObjectType | None
+    ) -> ConfigSource | None:
         # The user's conf/ adds choices, but a config.yaml there is some other app's.
-        if config_path.removesuffix(".yaml") == "config":
+        if config_path == "config" and object_type == ObjectType.CONFIG:
             return self.sources[-1]
-        return super()._find_containing_source(config_path)
+        return super()._find_object_source(config_path, object_type)
 
     def get_schema_source(self) -> ConfigSource:
         """An empty one: the schemas in Hydra's global ConfigStore are the caller's, not ours."""
@@ -67,7 +69,7 @@ class Catalogue:
         self._loader = ConfigLoaderImpl(search_path)
         self._files = _Repository(search_path)
         self._repository = CachingConfigRepository(self._files)
-        self._parser = OverridesParser.create(self._loader)
+        self._parser = OverridesParser.create()
         self._composed: dict[tuple[str, ...], tuple[dict[str, Any], dict[str, str]]] = {}
 
     def is_group(self, key: str) -> bool:
@@ -100,6 +102,8 @@ class Catalogue:
         value = override.value()
         if isinstance(value, types.IntervalSweep):
             return Interval(value.start, value.end, "log" in value.tags)
+        if isinstance(value, types.Glob):
+            return Choices(tuple(value.filter(self.choices(key))))
         if override.is_sweep_override():
             plain = override.sweep_iterator(transformer=types.Override._convert_value)
             return Choices(tuple(plain))

@@ -127,7 +127,7 @@ def _import_its_code(record: Record) -> None:
 
 def signature(summary: bytes) -> bytes:
     """The summary holds the config and the hashes of the method and the code, so it covers all."""
-    path = platformdirs.user_config_path("aeroexp") / "signing.key"
+    path = _key_file()
     if not path.exists():
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
@@ -135,6 +135,10 @@ def signature(summary: bytes) -> bytes:
                     partial.touch(mode=0o600)
                     partial.write_bytes(secrets.token_bytes(32))
     return hmac.new(path.read_bytes(), summary, "sha256").hexdigest().encode()
+
+
+def _key_file() -> Path:
+    return platformdirs.user_config_path("aeroexp") / "signing.key"
 
 
 def is_mine(record: Record) -> bool:

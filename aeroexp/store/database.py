@@ -1,13 +1,16 @@
 """The default store's SQLite file: safe creation, moving, and look-ups without MLflow's import."""
 
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from aeroexp.errors import UserError
+from aeroexp.io.cache import Stage
 from aeroexp.io.files import replacing
 
 _TAGGED = """
@@ -44,20 +47,19 @@ class Database:
             raise UserError(f"Cannot use the store {self.path}: {error}.") from error
 
     def create(self) -> None:
-        """MLflow's migrations are not atomic, so they run on a file that no one else can see."""
+        """The file appears whole, however many processes ask at once or die asking."""
         if self.path.exists():
             return
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
             if self.path.exists():
                 return
             with replacing(self.path) as partial:
-                store = SqlAlchemyStore(f"sqlite:///{partial}", self.artifacts.as_uri())
-                store.engine.dispose()
+                partial.write_bytes(Stage(__name__).one("blank", _blank).tobytes())
                 with self._connected(partial) as connection:
                     connection.execute("CREATE INDEX aeroexp_tag_values ON tags (key, value)")
+                    default = (self.artifacts / "0").as_uri()
+                    connection.execute("UPDATE experiments SET artifact_location = ?", (default,))
 
     def tagged(self, tag: str, values: Sequence[str], status: str) -> list[tuple[str, str, str]]:
         """(run id, value, artifact URI) of the runs with one of these values, newest first."""
@@ -91,3 +93,13 @@ class Database:
                         "WHERE experiment_id = :experiment",
                         values,
                     )
+
+
+def _blank() -> np.ndarray:
+    """The bytes of a new database. MLflow's migrations take seconds, and are not atomic."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "blank.db")
+        SqlAlchemyStore(f"sqlite:///{path}", Path(folder).as_uri()).engine.dispose()
+        return np.fromfile(path, np.uint8)

@@ -1,0 +1,151 @@
+import csv
+import html
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import aeroexp
+from aeroexp.commands.run import Session
+from aeroexp.report import experiment
+from aeroexp.store.store import Store
+
+AWKWARD = ["<b>", "a_b & 50%", "=1+1", "F/A-18 [$x$] #1 ~ \\ {"]
+STUDY = """
+title: <script>alert(1)</script>
+paper: A paper
+seeds: [0, 1]
+methods:
+  fair: {method: quick}
+  blind: {method: quick, method.weight: 100.0}
+datasets:
+  colours: {dataset: image_folder, dataset.root: images, dataset.copy_threshold: null}
+tables:
+  scores: {title: Scores, metrics: [accuracy, map]}
+  times: {title: Times, metrics: [fit_seconds], relative_to: fair}
+figures:
+  matrix: {title: Confusion, draw: aeroexp.tasks.classification.figures.confusion_matrix}
+claims:
+  sane: {text: Above nothing, measure: "map(fair, colours)", above: -1}
+  absurd: {text: Above everything, measure: "map(fair, colours)", above: 2}
+  theirs: {text: Absolute, measure: "map(fair, colours)", above: -1, needs: [data]}
+presets:
+  demo: {}
+  short: {seeds: [0], methods: {blind: null}}
+"""
+
+
+@pytest.fixture
+def study(own):
+    Path("experiments").mkdir()
+    Path("experiments/study.yaml").write_text(STUDY)
+
+
+def test_a_report_has_every_file_and_leads_back_to_its_runs(study, cli, statuses):
+    status, output = cli("reproduce", "study")
+    assert status == 0
+    assert "Scores" in output
+    assert "reports/study/index.html" in output
+    folder = Path("reports/study")
+    written = {str(path.relative_to(folder)) for path in folder.rglob("*.*")}
+    assert written >= {
+        f"tables/{t}.{kind}" for t in ("scores", "times") for kind in ("md", "csv", "tex")
+    }
+    assert written >= {
+        f"figures/{f}.{k}" for f in ("matrix", "worst_cases") for k in ("png", "pdf")
+    }
+
+    results = json.loads((folder / "results.json").read_text())
+    cell = results["tables"]["scores"]["rows"][0][2]
+    logged = pd.Series([Store().client.get_run(i).data.metrics["map"] for i in cell["run_ids"]])
+    assert cell["text"] == f"{logged.mean():.3f} ± {logged.std():.3f} (n=2)"
+    verdicts = [claim["verdict"] for claim in results["claims"].values()]
+    assert verdicts == ["holds", "fails", "not comparable"]
+    assert "not the paper's data" in (folder / "tables/scores.md").read_text()
+    page = (folder / "index.html").read_text()
+    assert "<script>" not in page
+    assert page.count('src="data:image/png') == page.count("src=") == 2
+
+    report = aeroexp.reproduce("study")
+    assert statuses() == ["FINISHED"] * 5  # four runs and the report, none of them twice
+    tags = Store().client.get_run(report.run_id).data.tags
+    assert set(tags["run_ids"].split()) == {run["run_id"] for run in results["runs"]}
+
+
+def test_times_taken_under_contention_stay_out_until_retimed(study):
+    def times(*overrides, **options):
+        table = aeroexp.reproduce("study", ["seeds=[0]", *overrides], **options).tables["times"]
+        return [row[1].mean for row in table.rows], " ".join(table.notes)
+
+    values, notes = times("hydra/launcher=joblib")
+    assert values == [None, None]
+    assert "--retime" in notes
+    values, notes = times(retime=True)
+    assert all(value > 0 for value in values)
+    assert "--retime" not in notes
+
+
+def test_labels_stay_text_in_every_format_and_the_latex_compiles(study):
+    rows = "".join(
+        f"  m{i}: {{method: quick, label: '{text}'}}\n" for i, text in enumerate(AWKWARD)
+    )
+    Path("mine.yaml").write_text(f"extends: study\nmethods:\n{rows}")
+    shutil.move("images/red", "images/<b> $a_b & 50%$")
+    aeroexp.reproduce("mine.yaml", preset="short")
+    folder = Path("reports/mine")
+    page = (folder / "index.html").read_text()
+    assert all(html.escape(text) in page for text in AWKWARD)
+    assert "<b>" not in page
+    with (folder / "tables/scores.csv").open() as file:
+        assert [row[0] for row in csv.reader(file)][2:] == [*AWKWARD[:2], "'=1+1", AWKWARD[3]]
+    assert r"| \<b\> |" in (folder / "tables/scores.md").read_text()
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+    body = "".join(rf"\input{{{path}}}" for path in folder.glob("tables/*.tex"))
+    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
+    compiled = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], capture_output=True)
+    assert compiled.returncode == 0, compiled.stdout.decode()
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("tabels: {}", "tabels: no such key"),
+        ("methods: {mine: }", "Write `mine: {}`"),
+        ("methods: {mine: {}}", "no method 'mine'"),
+        ("methods: [a]", "each section must be a mapping"),
+        ("tables: {t: {title: T, datasets: [colour]}}", "Did you mean 'colours'?"),
+        ("tables: {t: {title: T, metrics: [acuracy]}}", "Did you mean 'accuracy'?"),
+        ("tables: {../t: {title: T}}", "tables.../t"),
+        ("claims: {c: {text: T, measure: 'map(fair, colours)'}}", "give one of above"),
+        ("figures: {f: {title: F, draw: no.such}}", "Cannot import no.such"),
+        ("seeds: [", "not valid YAML"),
+    ],
+)
+def test_a_bad_experiment_file_is_refused_before_any_work(study, cli, change, expected):
+    Path("bad.yaml").write_text(f"extends: study\n{change}\n")
+    status, output = cli("reproduce", "bad.yaml")
+    assert status == 1
+    assert expected in output
+    assert not Path("fits.log").exists()
+
+
+def test_an_override_goes_to_the_runs_that_have_the_key(study, cli):
+    Path("more.yaml").write_text("extends: study\nmethods: {svm: {}}\n")
+    _, output = cli("reproduce", "more.yaml", "--dry-run", "method.C=3", "preset=short")
+    assert "svm C=3 on" in output
+    assert "quick on" in output
+    assert "no setting 'method.Cee'" in cli("reproduce", "more.yaml", "method.Cee=3")[1]
+
+
+@pytest.mark.parametrize("preset", ["demo", "public", "paper"])
+@pytest.mark.parametrize("name", experiment.built_in())
+def test_every_shipped_experiment_is_valid(project, name, preset):
+    loaded = experiment.load(name, preset)
+    choices = Session([]).catalogue.choices("method")
+    assert {loaded.method(m).overrides.get("method", m) for m, _ in loaded.pairs()} <= set(choices)
+    assert loaded.claims
