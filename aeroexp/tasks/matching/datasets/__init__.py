@@ -1,0 +1,1 @@
+"""Registered infrared and visible pairs, and the patches cut from them."""

@@ -1,0 +1,199 @@
+"""What all matching datasets share: the two protocols, which say where patches are cut."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, Protocol
+
+import cv2
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+
+from aeroexp.errors import UserError
+from aeroexp.seeding import rng_for
+from aeroexp.tasks.matching.match import SMALLEST_PATCH
+from aeroexp.tasks.matching.queries import Query, turning_margin
+from aeroexp.tasks.matching.task import Matching
+from aeroexp.vision.greyscale import grey
+
+Frame = tuple[np.ndarray, np.ndarray]  # visible and infrared, of one size
+
+
+class Scene(Protocol):
+    """A registered pair of videos. A pair of images is a scene of one frame."""
+
+    @property
+    def name(self) -> str: ...
+
+    def __len__(self) -> int: ...
+
+    def frames(self, indices: Sequence[int]) -> Iterable[Frame]:
+        """The frames at these rising indices."""
+
+
+class _Slot(NamedTuple):
+    scene: Scene
+    frame: int
+    patch: int
+    part: str
+
+
+@dataclass(kw_only=True)
+class Pairs:
+    """A dataset needs only `scenes`, and `files` if it reads any."""
+
+    protocol: Literal["unseen", "known"] = "unseen"
+    patch_size: Annotated[int, Field(ge=SMALLEST_PATCH)] = 128
+    patches: PositiveInt | Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = 10
+    frames_per_video: PositiveInt = 10
+    test_share: Annotated[float, Field(gt=0, le=1)] = 0.5
+    test_frames: Annotated[float, Field(gt=0, lt=0.5)] = 0.0625
+    split_seed: int = 0
+    seed: int = 0
+
+    @property
+    def task(self) -> Matching:
+        return Matching()
+
+    def scenes(self) -> Sequence[Scene]:
+        raise UserError(f"{type(self).__name__} needs a method `scenes()`.")
+
+    def files(self) -> list[Path]:
+        return []
+
+    def problems(self) -> list[str]:
+        return []
+
+    def splits(self) -> pd.DataFrame:
+        rows = [(item, slot.part, slot.scene.name) for item, slot in self._slots.items()]
+        return pd.DataFrame(rows, columns=["item", "part", "unit"])
+
+    def describe(self) -> str:
+        tested = [slot for slot in self._slots.values() if slot.part == "test"]
+        frames = len({(slot.scene.name, slot.frame) for slot in tested})
+        scenes = len({slot.scene.name for slot in self._slots.values()})
+        patches = f"{len(tested):,} test patches of {self.patch_size} px"
+        if self.protocol == "known":
+            return (
+                f"Known scene: {patches} at fixed places in the last {frames:,} frames of "
+                f"{scenes:,} video pairs; {len(self.items('train')):,} earlier ones for training."
+            )
+        held_out = len({slot.scene.name for slot in tested})
+        return (
+            f"Unseen scene: {patches} at random places in {frames:,} frames from {held_out:,} of "
+            f"{scenes:,} pairs; the other pairs are for training and tuning."
+        )
+
+    def items(self, part: str, trained: bool = True) -> list[str]:
+        """A method that was not `trained` is validated on the training scenes too."""
+        whole_half = part == "val" and not trained and self.protocol == "unseen"
+        parts = ("train", "val") if whole_half else (part,)
+        return [item for item, slot in self._slots.items() if slot.part in parts]
+
+    def queries(self, items: Iterable[str]) -> Iterator[Query]:
+        """The queries of these items, in the dataset's order, decoding each frame once."""
+        wanted = set(items)
+        scenes: dict[str, Scene] = {}
+        frames: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for item, slot in self._slots.items():
+            if item in wanted:
+                scenes[slot.scene.name] = slot.scene
+                frames[slot.scene.name][slot.frame].append(item)
+        for name, scene in scenes.items():
+            yield from self._queries_of(scene, frames[name])
+
+    def too_small(self, name: object, width: int, height: int) -> str | None:
+        if min(width, height) >= self.patch_size:
+            return None
+        return (
+            f"{name} is {width} x {height} pixels, too small for a patch of {self.patch_size}. "
+            "Lower dataset.patch_size."
+        )
+
+    def _queries_of(self, scene: Scene, items: dict[int, list[str]]) -> Iterator[Query]:
+        size, known = self.patch_size, self.protocol == "known"
+        places: list[tuple[int, int]] = []
+        if known:
+            count = 1 + max(self._slots[item].patch for frame in items.values() for item in frame)
+            ((_, first),) = self._checked(scene, [0])
+            places = landmarks(first, size, count)
+        for frame, (visible, infrared) in zip(
+            items, self._checked(scene, list(items)), strict=True
+        ):
+            limits = np.subtract(infrared.shape[1::-1], size - 1)
+            for item in items[frame]:
+                if known:
+                    x, y = places[self._slots[item].patch]
+                else:
+                    x, y = rng_for(self.seed, "place", item).integers(limits).tolist()
+                yield Query(item, scene.name, visible, infrared, x, y, size, pinned=known)
+
+    def _checked(self, scene: Scene, indices: list[int]) -> Iterator[Frame]:
+        for visible, infrared in scene.frames(indices):
+            if visible.shape[:2] != infrared.shape[:2]:
+                raise UserError(f"The two images of {scene.name} differ in size.")
+            if message := self.too_small(scene.name, *infrared.shape[1::-1]):
+                raise UserError(message)
+            yield visible, infrared
+
+    @cached_property
+    def _slots(self) -> dict[str, _Slot]:
+        scenes = self.scenes()
+        if self.protocol == "known":
+            parts = [self._by_time(scene) for scene in scenes]
+        else:
+            parts = self._by_scene(scenes)
+        counts = itertools.cycle(np.atleast_1d(self.patches).tolist())
+        slots = {}
+        for scene, frames, count in zip(scenes, parts, counts, strict=False):
+            for (frame, part), patch in itertools.product(frames.items(), range(count)):
+                name = scene.name if len(scene) == 1 else f"{scene.name}/{frame}"
+                slots[f"{name}#{patch}"] = _Slot(scene, frame, patch, part)
+        return slots
+
+    def _by_time(self, scene: Scene) -> dict[int, str]:
+        """The last frames test, as many before them validate, and the rest train."""
+        if len(scene) < 3:
+            raise UserError(
+                f"{scene.name} has {len(scene)} frames, and dataset.protocol=known needs videos "
+                "of at least 3. Use dataset.protocol=unseen for still pairs."
+            )
+        held = min(math.ceil(self.test_frames * len(scene)), (len(scene) - 1) // 2)
+        return dict(
+            enumerate(["train"] * (len(scene) - 2 * held) + ["val"] * held + ["test"] * held)
+        )
+
+    def _by_scene(self, scenes: Sequence[Scene]) -> list[dict[int, str]]:
+        """Scenes are dealt by name, not by the run's seed: what was tuned on is never tested."""
+        names = [scene.name for scene in scenes]
+        names.sort(key=lambda name: rng_for("split", self.split_seed, name).random())
+        tested = math.ceil(self.test_share * len(names) - 1e-9)
+        others = itertools.cycle(("train", "val", "train"))
+        parts = {name: "test" if i < tested else next(others) for i, name in enumerate(names)}
+        spread = (np.linspace(0, len(s) - 1, min(len(s), self.frames_per_video)) for s in scenes)
+        return [
+            dict.fromkeys(frames.astype(int).tolist(), parts[scene.name])
+            for scene, frames in zip(scenes, spread, strict=True)
+        ]
+
+
+def landmarks(infrared: np.ndarray, size: int, count: int) -> list[tuple[int, int]]:
+    """The corners of the windows of most contrast, apart, and with room to turn if there is any."""
+    image = grey(infrared).astype(np.float64)
+    bottom, right = image.shape[0] - size, image.shape[1] - size
+    top, left = (min(turning_margin(size, 45), last // 2) for last in (bottom, right))
+    mean, square = (cv2.blur(power, (size, size), anchor=(0, 0)) for power in (image, image**2))
+    merit = (square - mean**2)[top : bottom - top + 1, left : right - left + 1]
+    ys, xs = np.ogrid[: merit.shape[0], : merit.shape[1]]
+    room = np.full(merit.shape, size)  # the distance to the nearest chosen window, up to `size`
+    places = []
+    for _ in range(count):
+        y, x = np.unravel_index(np.where(room == room.max(), merit, -1).argmax(), merit.shape)
+        room = np.minimum(room, np.maximum(abs(ys - y), abs(xs - x)))
+        places.append((left + int(x), top + int(y)))
+    return places

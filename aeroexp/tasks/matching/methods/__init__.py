@@ -1,0 +1,1 @@
+"""Matchers: each has `locate(reference, patch)`, and `fit` if it learns."""

@@ -1,0 +1,114 @@
+"""Matching: locate infrared patches in visible images, under each condition."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from aeroexp.clock import Stopwatch
+from aeroexp.errors import UserError
+from aeroexp.progress import progress
+from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, require
+from aeroexp.tasks.matching.exhibits import Exhibits
+from aeroexp.tasks.matching.match import locate
+from aeroexp.tasks.matching.metrics import METRICS, TOLERANCE_PX
+from aeroexp.tasks.matching.queries import Example, Query
+from aeroexp.trainers.trainer import Trainer
+
+
+class Matching(Task):
+    name = "matching"
+    metrics = METRICS
+    augmentation_interface = ("test(query, condition)",)
+
+    def adopt(self, method: Any) -> Any:
+        require(method, "a matcher", "locate(reference, patch)")
+        if _learns(method):
+            require(method, "a matcher that learns", "fit(examples)")
+        return method
+
+    def fit(self, method: Any, dataset: Any, augmentation: Any, trainer: Trainer) -> bool:
+        if not _learns(method):
+            return False
+        train = Examples(dataset, dataset.items("train"), augmentation)
+        if not train:
+            raise UserError(
+                f"{type(method).__name__} needs training patches, but the dataset is too small to "
+                "have any. Add pairs or frames, or lower dataset.test_share."
+            )
+        validation = Examples(dataset, dataset.items("val"), None)
+        trainer.fit(method, (train,), validation=validation or None)
+        return True
+
+    def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+        """A test patch is sought under every condition, and a validation patch under one."""
+        items = dataset.items(part, trained=_learns(method))
+        conditions = [CLEAN] if augmentation is None else list(augmentation.conditions)
+        rows: list[dict[str, Any]] = []
+        for index, query in enumerate(progress(dataset.queries(items), "patches", len(items))):
+            if not index:
+                locate(method, query.visible.copy(), query.patch())  # warm up
+            for name in conditions if part == "test" else [conditions[index % len(conditions)]]:
+                rows.append(_answer(method, _under(augmentation, query, name), name))
+        return pd.DataFrame(rows)
+
+    def attachments(
+        self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
+    ) -> Attachments:
+        exhibits = Exhibits(predictions)
+        queries = {query.item: query for query in dataset.queries(exhibits.items)}
+        pictures = exhibits.pictures(lambda item, name: _under(augmentation, queries[item], name))
+        studied = [queries[item] for item in exhibits.studied]
+        return Attachments(method.scalars(studied) if hasattr(method, "scalars") else {}, pictures)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training examples, decoded afresh on each pass, so that a long video takes no memory."""
+
+    dataset: Any
+    items: list[str]
+    augmentation: Any
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Example]:
+        for query in self.dataset.queries(self.items):
+            seen = self.augmentation.train(query) if hasattr(self.augmentation, "train") else query
+            yield Example(seen.visible, seen.patch(), (seen.x, seen.y))
+
+
+def _learns(method: Any) -> bool:
+    return hasattr(method, "fit")
+
+
+def _under(augmentation: Any, query: Query, condition: str) -> Query:
+    return query if augmentation is None else augmentation.test(query, condition)
+
+
+def _answer(method: Any, query: Query, condition: str) -> dict[str, Any]:
+    reference, patch = query.visible.copy(), query.patch()  # the method may write on them
+    with Stopwatch() as watch:
+        found = locate(method, reference, patch)
+    dx, dy = found[0] - query.x, found[1] - query.y
+    return {
+        "item": query.item,
+        "unit": query.unit,
+        "condition": condition,
+        "x": query.x,
+        "y": query.y,
+        "size": query.size,
+        "angle": float(query.angle),
+        "found_x": found[0],
+        "found_y": found[1],
+        "found_angle": found.angle,
+        "confidence": found.confidence,
+        "dx": dx,
+        "dy": dy,
+        "error_px": math.hypot(dx, dy),
+        "matched": math.hypot(dx, dy) <= TOLERANCE_PX,
+        "latency_ms": watch.seconds * 1000,
+    }

@@ -1,0 +1,2 @@
+# Matching baseline: OpenCV's normalised correlation of grey levels
+_target_: aeroexp.tasks.matching.methods.ncc.NCC
