@@ -9,6 +9,7 @@ import math
 import pickle
 import time
 import zipfile
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -27,21 +28,21 @@ from aeroexp.trainers.trainer import Trainer
 class Rules:
     monitor: str
     mode: Literal["min", "max"]
+    tolerance: float
     patience: int | None
     stop_at_loss: float | None
 
-    def best_epoch(self, history: list[dict[str, float]]) -> int | None:
-        """The latest of the epochs with the best monitored value, if any has one."""
+    def best_epoch(self, history: list[dict[str, float]], tolerance: float) -> int | None:
+        """The latest epoch within `tolerance` of the best monitored value, if any has one."""
         sign = 1 if self.mode == "max" else -1
-        scores = [
-            (sign * values[self.monitor], epoch)
-            for epoch, values in enumerate(history)
-            if self.monitor in values
-        ]
-        return max(scores)[1] if scores else None
+        scores = {
+            i: sign * row[self.monitor] for i, row in enumerate(history) if self.monitor in row
+        }
+        enough = max(scores.values(), default=0.0) - tolerance
+        return max((epoch for epoch, score in scores.items() if score >= enough), default=None)
 
     def stops(self, history: list[dict[str, float]]) -> bool:
-        best = self.best_epoch(history)
+        best = self.best_epoch(history, 0.0)
         if self.patience is not None and best is not None and len(history) > best + self.patience:
             return True
         loss = history[-1].get("train/loss", math.inf)
@@ -49,8 +50,10 @@ class Rules:
 
 
 class EpochKeeper(pl.Callback):
-    def __init__(self, run: Trainer, rules: Rules) -> None:
-        self._run, self._rules = run, rules
+    def __init__(
+        self, run: Trainer, rules: Rules, measure: Callable[[], Mapping[str, float]] | None
+    ) -> None:
+        self._run, self._rules, self._measure = run, rules, measure
         self._file = run.checkpoints / "last.pt" if run.checkpoints else None
         self._history: list[dict[str, float]] = []
         self._best: dict[str, torch.Tensor] | None = None
@@ -101,9 +104,15 @@ class EpochKeeper(pl.Callback):
         if not math.isfinite(values.get("train/loss", 0.0)):
             self._diverged(trainer)
             return
+        if self._measure:
+            modes = [(part, part.training) for part in module.modules()]
+            module.eval()
+            values |= self._measure()
+            for part, training in modes:
+                part.training = training
         self._history.append({name: v for name, v in values.items() if math.isfinite(v)})
         self._run.log(self._history[-1], trainer.current_epoch)
-        if self._rules.best_epoch(self._history) == trainer.current_epoch:
+        if self._rules.best_epoch(self._history, self._rules.tolerance) == trainer.current_epoch:
             self._best = {name: t.to("cpu", copy=True) for name, t in module.state_dict().items()}
         trainer.should_stop |= self._rules.stops(self._history)
 

@@ -7,7 +7,9 @@
   depend on the seed and the epoch alone: then a resumed fit ends where an uninterrupted one does.
 - The module has `training_step` and `configure_optimizers`, and is initialised by its maker (see
   `seeded`). Its `validation_step` calls `self.log(monitor, ...)`, and the weights of the epoch
-  with the best value are kept. Without that value, the last ones are.
+  with the best value are kept. Without that value, the last ones are. The option `measure`, a
+  function called in eval mode after each epoch, can give the value instead. With a `tolerance`,
+  the latest epoch that comes so close to the best value is kept.
 - After each epoch `trainer.log` gets `train/loss` and all that the module logged.
 """
 
@@ -15,7 +17,7 @@ import logging
 import signal
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -68,8 +70,10 @@ def fit_module(
     validation: Sequence[Any] | None,
     *,
     epochs: int,
+    measure: Callable[[], Mapping[str, float]] | None = None,
     monitor: str = "validation/loss",
     mode: Literal["min", "max"] = "min",
+    tolerance: float = 0.0,
     patience: int | None = None,
     stop_at_loss: float | None = None,
 ) -> None:
@@ -77,7 +81,7 @@ def fit_module(
     epoch's mean training loss is down to `stop_at_loss`. The module ends on the CPU, in eval mode.
     """
     allowed = resources.current()
-    keeper = EpochKeeper(trainer, Rules(monitor, mode, patience, stop_at_loss))
+    keeper = EpochKeeper(trainer, Rules(monitor, mode, tolerance, patience, stop_at_loss), measure)
     with _quiet(), _interruptible(), seeded(trainer.seed, "fit"):
         lightning = pl.Trainer(
             accelerator=allowed.device,

@@ -1,0 +1,201 @@
+"""Any torch network as a classification method.
+
+The batch contract: `forward(images)` takes float32 RGB in 0..1, (B, 3, size, size), and returns
+logits, (B, classes). A LightningModule's own `training_step` gets `(images, targets)`, with
+targets as `targets.encode` gives them.
+"""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from pydantic import PositiveInt
+from pytorch_lightning.utilities.model_helpers import is_overridden
+from torch import nn
+
+from aeroexp import resources
+from aeroexp.errors import UserError
+from aeroexp.tasks.classification.images import Images
+from aeroexp.tasks.classification.networks import targets
+from aeroexp.tasks.classification.networks.pixels import as_tensor
+from aeroexp.tasks.classification.networks.sampling import Sampler, group_weights
+from aeroexp.tasks.classification.networks.training import Recipe, Supervised
+from aeroexp.tasks.classification.scoring import TopScore
+from aeroexp.trainers.lightning import Batches, seeded
+from aeroexp.trainers.trainer import Trainer
+
+Tensors = tuple[torch.Tensor, ...]
+_SCORING_BATCH = 16
+
+
+@dataclass(kw_only=True, eq=False)
+class TorchClassifier(Recipe, TopScore):
+    """The training and scoring that all networks share. A subclass says what to `_build`."""
+
+    size: PositiveInt = 176
+    balance_groups: bool = True
+    draws_epochs = True
+
+    def _build(self, classes: int) -> nn.Module:
+        raise NotImplementedError
+
+    def _learner(self) -> pl.LightningModule:
+        return Supervised(self.network_, self)
+
+    def _inputs(self, images: Images) -> Tensors:
+        """The arguments of the network's `forward`."""
+        return (as_tensor(images, self.size).contiguous(),)
+
+    def fit(
+        self,
+        images: Iterable[np.ndarray],
+        labels: Any,
+        validation: tuple[Iterable[np.ndarray], Any] | None = None,
+        trainer: Trainer | None = None,
+        groups: Any = None,
+        validation_groups: Any = None,
+    ) -> Self:
+        trainer = trainer or Trainer()
+        self.classes_, self.multi_label_ = targets.classes_of(labels), np.ndim(labels) == 2
+        with seeded(trainer.seed, "weights"):
+            self.network_ = self._build(len(self.classes_))
+        learner, truth = self._learner(), targets.encode(labels, self.classes_)
+        sampler = Sampler(Images.of(images), groups if self.balance_groups else None, trainer.seed)
+
+        def make(draws: np.ndarray) -> Tensors:
+            return *self._inputs(sampler.images(draws)), truth[draws[:, 0]]
+
+        def log(values: Mapping[str, float], epoch: int) -> None:
+            if "validation/accuracy" in values:
+                self.accuracies_.append(values["validation/accuracy"])
+            trainer.log(values, epoch)
+
+        self.accuracies_: list[float] = []
+        replace(trainer, log=log).fit(
+            learner,
+            lambda epoch: Batches(make, self._split(sampler.epoch(epoch))),
+            epochs=self.epochs,
+            patience=self.patience,
+            stop_at_loss=self.stop_at_loss,
+            **self._selection(learner, validation, validation_groups),
+        )
+        return self
+
+    def predict_proba(self, images: Iterable[np.ndarray]) -> np.ndarray:
+        return targets.probabilities(self._logits(Images.of(images)), self.multi_label_)
+
+    def scalars(self) -> dict[str, float]:
+        """How the validation accuracy moved, for claims about convergence."""
+        return curve_summary(np.array(self.accuracies_)) if self.accuracies_ else {}
+
+    def _selection(
+        self, learner: pl.LightningModule, validation: Any, groups: Any
+    ) -> dict[str, Any]:
+        """The trainer's options for choosing among epochs on the validation images."""
+        if validation is None or not len(validation[1]):
+            return {}
+        images, truth = Images.of(validation[0]), targets.encode(validation[1], self.classes_)
+        weights = group_weights(groups, len(images))
+
+        def measure() -> dict[str, float]:
+            scores = targets.scores_of(self._logits(images), truth, weights)
+            return {f"validation/{name}": value for name, value in scores.items()}
+
+        options: dict[str, Any] = {"measure": measure}
+        if is_overridden("validation_step", learner):
+            parts = self._split(np.arange(len(images)))
+            options["validation"] = Batches(lambda i: (*self._inputs(images[i]), truth[i]), parts)
+        if not self.multi_label_:
+            # An earlier epoch must win by a standard error, or a small set would pick a lucky one.
+            error = 0.5 / np.sqrt(weights.sum())
+            options |= {"monitor": "validation/accuracy", "mode": "max", "tolerance": error}
+        return options
+
+    def _split(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Evenly sized batches, so that none is left with a single image."""
+        return np.array_split(rows, max(min(-(-len(rows) // self.batch_size), len(rows) // 2), 1))
+
+    def _logits(self, images: Images) -> torch.Tensor:
+        return self._apply(self.network_, images, len(self.classes_))
+
+    def _apply(
+        self, layers: Callable[..., torch.Tensor], images: Images, width: int
+    ) -> torch.Tensor:
+        """(N, width), always in fp32: a saved model then gives the same answers anywhere."""
+        device = torch.device(resources.current().device)
+        if next(self.network_.parameters()).device.type != device.type:
+            self.network_.to(device)
+        outputs = torch.empty(len(images), width)
+        with torch.no_grad():
+            for start in range(0, len(images), _SCORING_BATCH):
+                rows = slice(start, start + _SCORING_BATCH)
+                outputs[rows] = layers(*(part.to(device) for part in self._inputs(images[rows])))
+        return outputs
+
+
+@dataclass(kw_only=True, eq=False)
+class NetworkClassifier(TorchClassifier):
+    """`network` is a module, or a function or class that makes one from `num_classes`."""
+
+    network: Any
+
+    def __post_init__(self) -> None:
+        if not callable(self.network):
+            raise UserError(
+                f"`network` is a {type(self.network).__name__}. Give a torch module, or one with "
+                "`_partial_: true` that takes `num_classes`."
+            )
+
+    def _build(self, classes: int) -> nn.Module:
+        if isinstance(self.network, nn.Module):
+            network = copy.deepcopy(self.network)
+        else:
+            try:
+                network = self.network(num_classes=classes)
+            except TypeError as error:
+                raise UserError(f"Cannot call network(num_classes={classes}): {error}") from error
+        check_contract(network, self.size, classes)
+        return network
+
+    def _learner(self) -> pl.LightningModule:
+        if isinstance(self.network_, pl.LightningModule):
+            return self.network_
+        return super()._learner()
+
+
+def check_contract(network: Any, size: int, classes: int) -> None:
+    """Say how `network` breaks the batch contract, before any training."""
+    name = type(network).__name__
+    if not isinstance(network, nn.Module):
+        raise UserError(f"`network` made a {name}, which is not a torch module.")
+    if isinstance(network, pl.LightningModule):
+        for hook in ("training_step", "configure_optimizers"):
+            if not is_overridden(hook, network):
+                raise UserError(f"{name} has no `{hook}`. Add it, or make it a plain nn.Module.")
+    contract = (
+        f"{name}.forward must take float images of shape (2, 3, {size}, {size}) and return "
+        f"logits of shape (2, {classes}), for {classes} classes"
+    )
+    try:
+        with torch.no_grad():
+            logits = network.eval()(torch.rand(2, 3, size, size))
+    except Exception as error:
+        raise UserError(f"{contract}; `method.size` sets the side. It raised: {error}") from error
+    found = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__
+    if found != (2, classes):
+        raise UserError(f"{contract}. It returned {found}.")
+    if not any(parameter.requires_grad for parameter in network.parameters()):
+        raise UserError(f"{name} has no parameters to train.")
+
+
+def curve_summary(accuracy: np.ndarray) -> dict[str, float]:
+    """Epochs until 95% of the best accuracy is first reached, and its range in the last quarter."""
+    return {
+        "epochs_to_converge": float(np.argmax(accuracy >= 0.95 * accuracy.max()) + 1),
+        "accuracy_swing": float(np.ptp(accuracy[-max(len(accuracy) // 4, 2) :])),
+    }

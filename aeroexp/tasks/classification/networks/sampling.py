@@ -1,0 +1,51 @@
+"""Drawing training images so that a heap of near-copies does not drown out the rest."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aeroexp.seeding import rng_for
+from aeroexp.tasks.classification.images import Images
+
+
+class Sampler:
+    """Goes round a training set in laps, each a fresh √n images from every group of n.
+
+    Without groups a lap is the whole set. Each lap is augmented afresh.
+    """
+
+    def __init__(self, images: Images, groups: Any, seed: int) -> None:
+        self._images, self._seed = images, seed
+        self._groups = _codes(groups, len(images))
+        self._quotas = np.ceil(np.sqrt(np.bincount(self._groups)))
+        self.lap_length = int(self._quotas.sum())
+
+    def lap(self, number: int) -> np.ndarray:
+        """(lap_length, 2), shuffled: an image's position, and `number`."""
+        rng = rng_for(self._seed, "shuffle", number)
+        order = rng.permutation(len(self._groups))
+        groups = pd.Series(self._groups[order])
+        rows = rng.permutation(order[groups.groupby(groups).cumcount() < self._quotas[groups]])
+        return np.column_stack([rows, np.full_like(rows, number)])
+
+    def epoch(self, number: int) -> np.ndarray:
+        """As many draws as the set has images, from laps that no other epoch uses."""
+        laps = -(-len(self._images) // self.lap_length)
+        draws = [self.lap(number * laps + lap) for lap in range(laps)]
+        return np.concatenate(draws)[: len(self._images)]
+
+    def images(self, draws: np.ndarray) -> Images:
+        items, redraw = self._images.items, self._images.redraw
+        pairs = draws.tolist()
+        return Images(redraw(items[row], lap) if redraw else items[row] for row, lap in pairs)
+
+
+def group_weights(groups: Any, count: int) -> np.ndarray:
+    """A weight for each of `count` images, such that a group of n weighs √n."""
+    codes = _codes(groups, count)
+    return 1 / np.sqrt(np.bincount(codes)[codes])
+
+
+def _codes(groups: Any, count: int) -> np.ndarray:
+    return np.arange(count) if groups is None else pd.factorize(np.asarray(groups))[0]

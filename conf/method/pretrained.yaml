@@ -1,0 +1,11 @@
+# A pretrained backbone from the Hugging Face hub with a linear head (needs the `pretrained` extra)
+_target_: aeroexp.tasks.classification.networks.pretrained.Pretrained
+backbone: facebook/dinov2-small # a hub name, or a folder with the same files
+revision: ${hub_revision:${method.backbone}} # its commit
+size: auto # pixels a side; auto is the backbone's own size, or less for smaller images
+laps: 12 # augmented passes over the training set that the head learns from
+balance_groups: true # count a group of n near-copies as √n lone images
+penalties: [1.0e-3, 1.0e-4, 1.0e-5, 1.0e-6] # on the head; chosen on validation, or by 3 folds
+finetune_epochs: 0 # of training every layer, after the head
+finetune_learning_rate: 2.0e-5 # at its peak
+finetune_batch_size: 16 # images

@@ -1,0 +1,6 @@
+# Dense SIFT and Hu's moments in one linear SVM
+_target_: aeroexp.tasks.classification.methods.sift_hu_svm.SiftHuSvm
+feature_options: {words: 64, pyramid: [1]} # of dense SIFT; no pyramid, as headings vary
+hu_weight: 0.1 # the length of the seven moments, beside SIFT's 1
+C: 10.0 # the cost of a margin violation
+seed: ${seed} # of the dense-SIFT codebook
