@@ -15,6 +15,7 @@ from aeroexp.vision.patches import Pair, sample_patch, turned
 from aeroexp.vision.search_window import Template
 
 _CELL = 4
+_COMPONENTS = 18  # the filter sees the first window's principal components of the 43 channels
 _COLOUR_SIDE = 48  # pixels of the patch that the histograms are counted in
 
 
@@ -45,7 +46,9 @@ class Appearance:
             self.template.grid, rough.target, label_sigma * rough.target_side, regularisation
         )
         self._colours = ColourModel()
-        self._filter.learn(self._spectra(self.template.patch(frame, centre, size)), (0, 0), 1.0)
+        features = _features(self.template.patch(frame, centre, size))
+        self._basis = np.linalg.eigh(features @ features.T)[1][:, -_COMPONENTS:].T.copy()
+        self._filter.learn(self._spectra(features), (0, 0), 1.0)
         self.learn_colours(frame, centre, size, 1.0)
 
     def find(
@@ -53,7 +56,7 @@ class Appearance:
     ) -> Sighting:
         """Where the filter's response plus the weighted share of target-like colour is highest."""
         patch = self.template.patch(frame, centre, size, angle)
-        spectra = self._spectra(patch)
+        spectra = self._spectra(_features(patch))
         response = self._filter.respond(spectra)
         box = [int(cells * DETAIL) | 1 for cells in self.template.target]
         share = cv2.blur(self._colours.probability(cell_means(patch, _CELL // DETAIL)), box)
@@ -75,13 +78,17 @@ class Appearance:
         target = (_COLOUR_SIDE * size[0] / width, _COLOUR_SIDE * size[1] / height)
         self._colours.learn(patch, target, rate)
 
-    def _spectra(self, patch: np.ndarray) -> np.ndarray:
-        """HOG, brightness and colour names are each scaled to a mean square of 1."""
-        features = hog_and_colour(patch, _CELL)
-        for block in (features[:CHANNELS], features[CHANNELS], features[CHANNELS + 1 :]):
-            values = block.reshape(-1)
-            values /= np.float32(math.sqrt(float(values @ values) / values.size + 1e-3))
-        return self._filter.transform(features)
+    def _spectra(self, features: np.ndarray) -> np.ndarray:
+        return self._filter.transform((self._basis @ features).reshape(-1, *self.template.grid))
+
+
+def _features(patch: np.ndarray) -> np.ndarray:
+    """(channels, cells). HOG, brightness and colour names are each scaled to a mean square of 1."""
+    features = hog_and_colour(patch, _CELL)
+    for block in (features[:CHANNELS], features[CHANNELS], features[CHANNELS + 1 :]):
+        values = block.reshape(-1)
+        values *= np.float32((float(values @ values) / values.size + 1e-3) ** -0.5)
+    return features.reshape(len(features), -1)
 
 
 def _padded(size: Pair, margin: float) -> Pair:

@@ -59,7 +59,7 @@ class BackgroundAwareFilter:
             self._iterate()
 
     def _iterate(self) -> None:
-        """Fit freely near f − u, by Sherman-Morrison; cut the fit to the target; add the rest to u."""
+        """Fit freely near f − u (Sherman-Morrison), add u, and cut to the target. u is the rest."""
         x = self._x.value
         power = cross_spectrum(x, x).real
         ridge = self._penalty + np.maximum(self._power.value.real - power, 0) / len(x)

@@ -58,7 +58,8 @@ class ColourModel:
     def learn(self, patch: np.ndarray, target: Pair, rate: float) -> None:
         """`target` is the box's width and height in the patch's pixels."""
         bins = _colour_bins(to_rgb(patch), self._levels)
-        self._histograms.add(_count(bins, *target, self._levels**3), rate)
+        counts = _count(bins, *target, self._levels**3)
+        self._histograms.add(counts / (counts.sum(axis=1, keepdims=True) + np.float32(1e-6)), rate)
         inner, outer = self._histograms.value
         self._posterior = inner / (inner + outer + np.float32(1e-4))
 
@@ -95,21 +96,15 @@ def _colour_bins(rgb: np.ndarray, levels: int) -> np.ndarray:
 
 @_jit
 def _count(bins: np.ndarray, width: float, height: float, length: int) -> np.ndarray:
-    """Normalised histograms inside and outside. The box's rim is mostly not target: it counts less."""
+    """Histograms inside and outside the box. The box's rim, seldom target, counts less."""
     rows, columns = bins.shape
     counts = np.zeros((2, length), np.float32)
-    inner = outer = 1e-6
     for y in range(rows):
         v = (2 * y + 1 - rows) / height
         for x in range(columns):
             u = (2 * x + 1 - columns) / width
             if abs(u) > 1 or abs(v) > 1:
                 counts[1, bins[y, x]] += 1
-                outer += 1
             else:
-                weight = max(1 - u * u - v * v, 0.0)
-                counts[0, bins[y, x]] += weight
-                inner += weight
-    counts[0] *= np.float32(1 / inner)
-    counts[1] *= np.float32(1 / outer)
+                counts[0, bins[y, x]] += max(1 - u * u - v * v, 0.0)
     return counts

@@ -5,7 +5,7 @@ import numpy as np
 
 from aeroexp.vision.colour import cell_means, colour_names
 from aeroexp.vision.fhog import fhog
-from aeroexp.vision.patches import to_grey
+from aeroexp.vision.greyscale import grey
 
 _INTENSITY_BINS = 8
 _INTENSITY_REGION = (6, 6)
@@ -15,36 +15,36 @@ _RANK_RADIUS = 2
 
 def hog_and_grey(patch: np.ndarray, cell: int) -> np.ndarray:
     """DSST's 28 channels: HOG's orientations, and brightness."""
-    grey = to_grey(patch)
-    features = fhog(grey, cell)[:28]
-    features[27] = _brightness(grey, cell)
+    luma = grey(patch)
+    features = fhog(luma, cell)[:28]
+    features[27] = _brightness(luma, cell)
     return features
 
 
 def hog_and_colour(patch: np.ndarray, cell: int) -> np.ndarray:
     """SAMF's 43 channels: HOG, brightness and colour names."""
     means = cell_means(patch, cell)
-    parts = [fhog(to_grey(patch), cell), _brightness(to_grey(means), 1)[None], colour_names(means)]
+    parts = [fhog(grey(patch), cell), _brightness(grey(means), 1)[None], colour_names(means)]
     return np.concatenate(parts)
 
 
 def hog_and_intensities(patch: np.ndarray, cell: int) -> np.ndarray:
     """LCT's 47 channels: HOG, and each cell's histograms of brightness and of local rank."""
-    grey = to_grey(patch)
-    planes = [cv2.LUT(image, table) for image in (grey, local_rank(grey)) for table in _ONE_HOT]
+    luma = grey(patch)
+    planes = [cv2.LUT(image, table) for image in (luma, local_rank(luma)) for table in _ONE_HOT]
     middles = slice(cell // 2, None, cell)
     shares = np.stack([cv2.blur(plane, _INTENSITY_REGION)[middles, middles] for plane in planes])
-    return np.concatenate([fhog(grey, cell), shares * np.float32(1 / 255)])
+    return np.concatenate([fhog(luma, cell), shares * np.float32(1 / 255)])
 
 
-def local_rank(grey: np.ndarray) -> np.ndarray:
+def local_rank(luma: np.ndarray) -> np.ndarray:
     """How many of a pixel's 24 neighbours are darker, scaled to uint8: the same in any light."""
-    height, width = grey.shape
-    padded = cv2.copyMakeBorder(grey, *[_RANK_RADIUS] * 4, cv2.BORDER_REPLICATE)
+    height, width = luma.shape
+    padded = cv2.copyMakeBorder(luma, *[_RANK_RADIUS] * 4, cv2.BORDER_REPLICATE)
     neighbours = np.lib.stride_tricks.sliding_window_view(padded, (height, width))
-    darker = (neighbours < grey).view(np.uint8).sum(axis=(0, 1), dtype=np.uint8)
+    darker = (neighbours < luma).view(np.uint8).sum(axis=(0, 1), dtype=np.uint8)
     return darker * np.uint8(255 // ((2 * _RANK_RADIUS + 1) ** 2 - 1))
 
 
-def _brightness(grey: np.ndarray, cell: int) -> np.ndarray:
-    return cell_means(grey, cell) * np.float32(1 / 255) - np.float32(0.5)
+def _brightness(luma: np.ndarray, cell: int) -> np.ndarray:
+    return cell_means(luma, cell) * np.float32(1 / 255) - np.float32(0.5)

@@ -20,9 +20,9 @@ def sample_patch(
     """The window of `size` around `centre`, resampled to `shape` (rows, columns).
 
     The window is turned by `angle` radians, from the x axis towards y. The frame's border is
-    repeated. Shrinking by 1.5 or more averages 2 × 2 samples a pixel, against aliasing.
+    repeated. Shrinking by over 2 averages 2 × 2 samples a pixel, against aliasing.
     """
-    taps = 2 if size[0] * size[1] >= 1.5**2 * shape[0] * shape[1] else 1
+    taps = 2 if size[0] * size[1] > 4 * shape[0] * shape[1] else 1
     rows, columns = shape[0] * taps, shape[1] * taps
     step_x, step_y = size[0] / columns, size[1] / rows
     cos, sin = math.cos(angle), math.sin(angle)

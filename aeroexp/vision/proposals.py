@@ -9,7 +9,7 @@ from aeroexp.vision.boundaries import normals, thin
 from aeroexp.vision.forest import Forest
 from aeroexp.vision.patches import Pair, sample_patch, to_rgb
 
-_SIDE = 56  # √area, in pixels, that the window is resampled to
+_SIDE = 96  # √area that the window is resampled to; a proposal has a few of its pixels to spare
 _SHORTEST, _LONGEST = 16, 256
 
 
@@ -37,6 +37,6 @@ def edge_boxes(
         kappa=1.4,
     )
     boxes = np.reshape(finder.getBoundingBoxes(thin(edges), normals(edges))[0], (-1, 4))
-    boxes = (boxes - [1, 1, 0, 0]) * np.tile(extent / (columns, rows), 2)  # OpenCV's are 1-based
+    boxes = boxes * np.tile(extent / (columns, rows), 2)
     boxes[:, :2] += centre - extent / 2
     return boxes

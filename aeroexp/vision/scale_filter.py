@@ -9,7 +9,8 @@ import numpy as np
 from aeroexp.vision.correlation import RunningMean, find_peak
 from aeroexp.vision.fhog import fhog_stack
 from aeroexp.vision.fourier import cyclic_offsets, hann
-from aeroexp.vision.patches import Pair, sample_patch, to_grey
+from aeroexp.vision.greyscale import grey
+from aeroexp.vision.patches import Pair, sample_patch
 
 _CELL = 4
 _FINE = 8  # points of the response between two levels
@@ -68,7 +69,7 @@ class ScaleFilter:
         """HOG of every level, (levels, features), all cut from one patch at twice their detail."""
         reach, shape, maps = _pyramid_maps(self._shape, self._levels, self._steps)
         window = (size[0] * reach[0], size[1] * reach[1])
-        patch = to_grey(sample_patch(frame, centre, window, shape, angle))
+        patch = grey(sample_patch(frame, centre, window, shape, angle))
         stack = cv2.remap(cv2.blur(patch, (3, 3)), *maps, cv2.INTER_LINEAR)
         features = fhog_stack(stack.reshape(-1, *self._shape), _CELL)
         return features.swapaxes(0, 1).reshape(self._levels, -1)

@@ -9,7 +9,8 @@ import numpy as np
 
 from aeroexp.vision.correlation import Filter, find_peak
 from aeroexp.vision.fhog import fhog
-from aeroexp.vision.patches import Pair, inside, sample_patch, to_grey
+from aeroexp.vision.greyscale import grey
+from aeroexp.vision.patches import Pair, inside, sample_patch
 
 Features = Callable[[np.ndarray, int], np.ndarray]  # (patch, cell) to (channels, rows, columns)
 
@@ -53,7 +54,7 @@ class Template:
 
 
 def grey_hog(patch: np.ndarray, cell: int) -> np.ndarray:
-    return fhog(to_grey(patch), cell)
+    return fhog(grey(patch), cell)
 
 
 @dataclass(frozen=True)

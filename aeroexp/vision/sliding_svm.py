@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from aeroexp.vision.features import local_rank
-from aeroexp.vision.patches import Pair, inside, sample_patch, to_grey, to_rgb
+from aeroexp.vision.greyscale import grey
+from aeroexp.vision.patches import Pair, inside, sample_patch, to_rgb
 
 _TARGET_SIDE = 8  # pixels that the target's √area is shrunk to
 _POSITIVE_IOU, _NEGATIVE_IOU = 0.9, 0.5
@@ -60,7 +61,7 @@ class SlidingSvm:
         window = (size[0] * columns / width, size[1] * rows / height)
         patch = sample_patch(frame, centre, window, self._shape)
         lab = cv2.cvtColor(to_rgb(patch), cv2.COLOR_RGB2Lab)
-        above = np.dstack([lab, local_rank(to_grey(patch))])[..., None] > _THRESHOLDS
+        above = np.dstack([lab, local_rank(grey(patch))])[..., None] > _THRESHOLDS
         signs = above.reshape(rows, columns, -1) * np.float32(2) - np.float32(1)
         placements = sliding_window_view(signs, (height, width, _THRESHOLDS.size))
         return placements.reshape(len(self._shifts), -1)

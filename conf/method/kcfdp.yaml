@@ -1,5 +1,5 @@
 # Tracking: KCF with EdgeBoxes proposals, for a free aspect ratio (Huang et al.)
-defaults: [kcf]
+defaults: [kcf, _self_]
 _target_: aeroexp.tasks.tracking.methods.kcfdp.Kcfdp
 label_sigma: 0.06
 learning_rate: 0.01

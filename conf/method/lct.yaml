@@ -1,5 +1,5 @@
 # Tracking: KCF with a long-term filter, a scale filter and re-detection (Ma et al.)
-defaults: [kcf]
+defaults: [kcf, _self_]
 _target_: aeroexp.tasks.tracking.methods.lct.Lct
 window: 2.8
 kernel_sigma: 1.0

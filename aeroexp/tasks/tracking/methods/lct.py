@@ -24,7 +24,7 @@ _FIRST_SVM_STEPS = 30
 class Lct(Kcf):
     """KCF follows the target, and a long-term filter of the target alone says whether it is there.
 
-    When it is not, an SVM looks for it. Both learn only from frames that the long-term filter trusts.
+    When it is not, an SVM looks for it. Both learn only from frames with a high long-term peak.
     """
 
     window: AboveOne = 2.8

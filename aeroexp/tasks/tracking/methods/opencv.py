@@ -1,5 +1,6 @@
 """OpenCV's own trackers with their default settings, as peers."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from aeroexp.vision.patches import Box, to_rgb
 
-_SMALLEST_SIDE = 4  # OpenCV fails on less
+_SMALLEST_SIDE, _THINNEST = 4, 20  # OpenCV fails on boxes much smaller or thinner
 
 
 @dataclass
@@ -35,6 +36,7 @@ def _bgr(frame: np.ndarray) -> np.ndarray:
 
 def _whole_pixels_inside(box: Box, frame: np.ndarray) -> tuple[int, ...]:
     limits = np.array(frame.shape[1::-1])
-    corner = np.clip(np.round(box[:2]), 0, limits - _SMALLEST_SIDE)
-    far_corner = np.clip(np.round(np.add(box[:2], box[2:])), corner + _SMALLEST_SIDE, limits)
+    least = np.minimum(max(_SMALLEST_SIDE, math.ceil(max(box[2:]) / _THINNEST)), limits)
+    corner = np.clip(np.round(box[:2]), 0, limits - least)
+    far_corner = np.clip(np.round(np.add(box[:2], box[2:])), corner + least, limits)
     return tuple(int(value) for value in (*corner, *(far_corner - corner)))

@@ -63,7 +63,8 @@ class SeaTracker:
             size_filter.learn(frame, centre, size, 1.0)
 
     def update(self, frame: np.ndarray) -> Box:
-        self._course.advance(self._camera.advance(frame) if self._camera else _STILL)
+        _, row = self._course.centre
+        self._course.advance(self._camera.advance(frame, row) if self._camera else _STILL)
         first = self._look(frame, self._course.centre, self.lost_below / 2)
         sighting = self._rival(frame, first) or first
         confidence = sighting.peak / self._usual_peak
