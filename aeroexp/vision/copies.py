@@ -30,7 +30,9 @@ _MISSES = 5  # failed alignments after which an image stops asking
 _STEPS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 3e-3)
 
 _CENTRE = (_SIDE - 1) / 2
-_DISC = np.hypot(*(np.mgrid[:_SIDE, :_SIDE] - _CENTRE)) < 0.42 * _SIDE
+_RADIUS = np.hypot(*(np.mgrid[:_SIDE, :_SIDE] - _CENTRE)) / _SIDE
+_DISC = _RADIUS < 0.42
+_FOCUS = np.exp(-((3 * _RADIUS[_DISC]) ** 2))  # a pasted object keeps the middle, not the ground
 _POLAR = np.outer(
     np.linspace(0.04, 0.44, _RINGS) * _SIDE, np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
 ).astype(np.complex64)
@@ -116,7 +118,7 @@ def _likeness(first: np.ndarray, second: np.ndarray, zoom: float, turn: int) -> 
     warp[:, 2] = 2 * warp[:, 2] + 0.5 - warp[:, :2].sum(axis=1) / 2  # from half size to whole
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     laid = cv2.warpAffine(second, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
-    a, b = (_band(image, 0.7, 1.4)[_DISC] for image in (first, laid))
+    a, b = (_band(image, 0.7, 1.4)[_DISC] * _FOCUS for image in (first, laid))
     return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-9))
 
 

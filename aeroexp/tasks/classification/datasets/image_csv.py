@@ -43,15 +43,18 @@ class ImageCsv(FileDataset):
             )
         rows["item"] = [Path(path.replace("\\", "/")).as_posix() for path in rows["item"]]
         self._refuse(rows, rows["item"].duplicated(), "repeats an earlier path")
-        spellings = rows["label"].groupby(rows["label"].str.casefold()).transform("first")
-        if (variants := rows.loc[rows["label"] != spellings, "label"]).size:
-            self._notes.append(f"Classes differ only in case, such as '{variants.iloc[0]}'.")
+        spellings = rows["label"].groupby(_plain(rows["label"])).transform("first")
+        self._refuse(
+            rows,
+            rows["label"] != spellings,
+            "has a label that differs from another only in case or spacing",
+        )
         if "part" in rows:
-            parts = rows["part"].str.lower().map(PART_NAMES)
+            parts = _plain(rows["part"]).map(PART_NAMES)
             self._refuse(rows, parts.isna(), "has a split other than train, val or test")
             rows["part"] = parts
         if "group" in rows:
-            rows["group"] = rows["group"].where(rows["group"] != "", "\0" + rows["item"])
+            rows["group"] = _plain(rows["group"]).where(rows["group"] != "", "\0" + rows["item"])
         # By path, so that sorting the spreadsheet does not change the split.
         return rows.sort_values("item").reset_index(drop=True)
 
@@ -86,8 +89,10 @@ class ImageCsv(FileDataset):
             ) from error
         if not lines:
             raise UserError(f"{self._source} lists no images.")
-        table = pd.DataFrame(list(lines.values()), list(lines))
-        table = table.reindex(columns=range(max(len(header), table.shape[1]))).fillna("")
+        width = max(map(len, [header, *lines.values()]))
+        table = pd.DataFrame(
+            [row + [""] * (width - len(row)) for row in lines.values()], list(lines)
+        )
         found = {}
         for ours, theirs in self._columns.items():
             if theirs and header.count(theirs.casefold()) > 1:
@@ -125,3 +130,8 @@ class ImageCsv(FileDataset):
             raise UserError(
                 f"Line {line} of {self._source} ({', '.join(rows.loc[line])}) {cause}.{more}"
             )
+
+
+def _plain(cells: pd.Series) -> pd.Series:
+    """Without the differences that a reader would not see, or not mean."""
+    return cells.str.normalize("NFKC").str.casefold().str.split().str.join(" ")

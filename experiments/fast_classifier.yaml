@@ -1,0 +1,279 @@
+title: "Fast classifier: SSIM buckets, then a linear SVM in each"
+paper: Ye Zhipeng, Jia Rui, Yang Yong, Qi Huan and Liang Hao, on fast classifier learning for spacecraft
+seeds: [0, 1, 2]
+
+methods:
+  kmeans: {method: kmeans, label: k-means}
+  svm: {method: svm, label: SVM}
+  ssim_bucket_svm: {method: ssim_bucket_svm, label: SSIM buckets + SVM}
+
+variants: # what the paper leaves open
+  kmeans_64: {method: kmeans, method.buckets: 64, label: "k-means, k = 64", seeds: [0]}
+  buckets_2: {method: ssim_bucket_svm, method.buckets: 2, label: "Buckets + SVM, k = 2", seeds: [0]}
+  buckets_16: {method: ssim_bucket_svm, method.buckets: 16, label: "Buckets + SVM, k = 16", seeds: [0]}
+  svm_hog: {method: svm, method.features: hog, label: "SVM, HOG", seeds: [0]}
+  buckets_hog: {method: ssim_bucket_svm, method.features: hog, label: "Buckets + SVM, HOG", seeds: [0]}
+  svm_pixels: {method: svm, method.features: pixels, label: "SVM, pixels", seeds: [0]}
+  buckets_pixels: {method: ssim_bucket_svm, method.features: pixels, label: "Buckets + SVM, pixels", seeds: [0]}
+
+datasets:
+  voc: {dataset: voc2007, label: VOC 2007}
+  caltech: {dataset: caltech101, label: Caltech-101}
+  spacecraft:
+    dataset: image_folder
+    dataset.root: ${data_dir:}/spacecraft
+    dataset.test_fraction: 0.5
+    dataset.val_fraction: 0
+    label: Spacecraft
+    otherwise: {dataset: spacecraft_synthetic, label: Spacecraft (synthetic)}
+
+tables:
+  table1:
+    title: Mean average precision
+    note: AP is VOC's 11-point AP, difficult images ignored, on VOC 2007, and all-point AP elsewhere.
+    metrics: [map]
+  table2: {title: Training time, metrics: [fit_seconds], relative_to: ssim_bucket_svm}
+  table3: {title: Time per image, metrics: [latency_ms_p50], relative_to: ssim_bucket_svm}
+  accuracy:
+    title: Accuracy
+    note: Where an image has several labels, the top class is right if it is one of them.
+    metrics: [accuracy]
+  open_choices:
+    title: MAP with other numbers of buckets and other features
+    note: Unless a row says otherwise, k = 4 and the features are dense SIFT.
+    metrics: [map]
+    methods:
+      [kmeans, kmeans_64, svm, buckets_2, ssim_bucket_svm, buckets_16, svm_hog, buckets_hog, svm_pixels, buckets_pixels]
+
+figures:
+  fig6:
+    title: Sample images of each dataset
+    draw: aeroexp.tasks.classification.figures.sample_images
+    methods: [ssim_bucket_svm]
+  fig7:
+    title: Confusion matrix on VOC 2007
+    note: Over the images with one label. Cells under 5% are blank.
+    draw: aeroexp.tasks.classification.figures.confusion_matrix
+    methods: [ssim_bucket_svm]
+    datasets: [voc]
+  fig8:
+    title: Confusion matrix on spacecraft
+    note: Cells under 5% are blank.
+    draw: aeroexp.tasks.classification.figures.confusion_matrix
+    methods: [ssim_bucket_svm]
+    datasets: [spacecraft]
+
+claims:
+  map_above_kmeans_voc:
+    text: On VOC, MAP is above that of k-means alone.
+    measure: map(ssim_bucket_svm, voc) - map(kmeans, voc)
+    above: 0
+    unit: points
+  map_above_kmeans_caltech:
+    text: On Caltech, MAP is above that of k-means alone.
+    measure: map(ssim_bucket_svm, caltech) - map(kmeans, caltech)
+    above: 0
+    unit: points
+  map_above_kmeans_spacecraft:
+    text: On spacecraft, MAP is above that of k-means alone.
+    measure: map(ssim_bucket_svm, spacecraft) - map(kmeans, spacecraft)
+    above: 0
+    unit: points
+  map_above_svm_voc:
+    text: On VOC, MAP is above that of one SVM.
+    measure: map(ssim_bucket_svm, voc) - map(svm, voc)
+    above: 0
+    unit: points
+  map_above_svm_caltech:
+    text: On Caltech, MAP is above that of one SVM.
+    measure: map(ssim_bucket_svm, caltech) - map(svm, caltech)
+    above: 0
+    unit: points
+  map_above_svm_spacecraft:
+    text: On spacecraft, MAP is above that of one SVM.
+    measure: map(ssim_bucket_svm, spacecraft) - map(svm, spacecraft)
+    above: 0
+    unit: points
+
+  # The paper does not say whether its gains are points or ratios.
+  gain_points_voc:
+    text: On VOC, MAP is 19.1 points above k-means.
+    measure: map(ssim_bucket_svm, voc) - map(kmeans, voc)
+    near: 0.191
+    tolerance: 0.05
+    unit: points
+    needs: [data]
+  gain_ratio_voc:
+    text: On VOC, MAP is 19.1% above k-means, as a ratio.
+    measure: map(ssim_bucket_svm, voc) / map(kmeans, voc) - 1
+    near: 0.191
+    tolerance: 0.05
+    unit: "%"
+    needs: [data]
+  gain_points_caltech:
+    text: On Caltech, MAP is 27.7 points above k-means.
+    measure: map(ssim_bucket_svm, caltech) - map(kmeans, caltech)
+    near: 0.277
+    tolerance: 0.05
+    unit: points
+    needs: [data]
+  gain_ratio_caltech:
+    text: On Caltech, MAP is 27.7% above k-means, as a ratio.
+    measure: map(ssim_bucket_svm, caltech) / map(kmeans, caltech) - 1
+    near: 0.277
+    tolerance: 0.05
+    unit: "%"
+    needs: [data]
+  gain_points_spacecraft:
+    text: On spacecraft, MAP is 20.8 points above k-means.
+    measure: map(ssim_bucket_svm, spacecraft) - map(kmeans, spacecraft)
+    near: 0.208
+    tolerance: 0.05
+    unit: points
+    needs: [data]
+  gain_ratio_spacecraft:
+    text: On spacecraft, MAP is 20.8% above k-means, as a ratio.
+    measure: map(ssim_bucket_svm, spacecraft) / map(kmeans, spacecraft) - 1
+    near: 0.208
+    tolerance: 0.05
+    unit: "%"
+    needs: [data]
+
+  training_cost_voc:
+    text: On VOC, training takes 54% longer than k-means.
+    measure: fit_seconds(ssim_bucket_svm, voc) / fit_seconds(kmeans, voc) - 1
+    near: 0.54
+    tolerance: 0.1
+    unit: "%"
+    needs: [data]
+  training_cost_caltech:
+    text: On Caltech, training takes 43% longer than k-means.
+    measure: fit_seconds(ssim_bucket_svm, caltech) / fit_seconds(kmeans, caltech) - 1
+    near: 0.43
+    tolerance: 0.1
+    unit: "%"
+    needs: [data]
+  training_cost_spacecraft:
+    text: On spacecraft, training takes 32% longer than k-means.
+    measure: fit_seconds(ssim_bucket_svm, spacecraft) / fit_seconds(kmeans, spacecraft) - 1
+    near: 0.32
+    tolerance: 0.1
+    unit: "%"
+    needs: [data]
+  trains_faster_voc:
+    text: On VOC, training is faster than that of one SVM.
+    measure: fit_seconds(svm, voc) / fit_seconds(ssim_bucket_svm, voc)
+    above: 1
+    unit: ×
+  trains_faster_caltech:
+    text: On Caltech, training is faster than that of one SVM.
+    measure: fit_seconds(svm, caltech) / fit_seconds(ssim_bucket_svm, caltech)
+    above: 1
+    unit: ×
+  trains_faster_spacecraft:
+    text: On spacecraft, training is faster than that of one SVM.
+    measure: fit_seconds(svm, spacecraft) / fit_seconds(ssim_bucket_svm, spacecraft)
+    above: 1
+    unit: ×
+  time_lead_grows:
+    text: The speed-up over one SVM grows from 5 to 20 to 101 classes.
+    measure: >-
+      min(fit_seconds(svm, voc) / fit_seconds(ssim_bucket_svm, voc)
+      - fit_seconds(svm, spacecraft) / fit_seconds(ssim_bucket_svm, spacecraft),
+      fit_seconds(svm, caltech) / fit_seconds(ssim_bucket_svm, caltech)
+      - fit_seconds(svm, voc) / fit_seconds(ssim_bucket_svm, voc))
+    above: 0
+  map_lead_grows:
+    text: The lead in MAP over one SVM grows from 5 to 20 to 101 classes.
+    measure: >-
+      min((map(ssim_bucket_svm, voc) - map(svm, voc))
+      - (map(ssim_bucket_svm, spacecraft) - map(svm, spacecraft)),
+      (map(ssim_bucket_svm, caltech) - map(svm, caltech))
+      - (map(ssim_bucket_svm, voc) - map(svm, voc)))
+    above: 0
+    unit: points
+
+  real_time_voc:
+    text: On VOC, an image takes at most 41.67 ms (24 frames/s), here on this machine.
+    measure: latency_ms_p95(ssim_bucket_svm, voc)
+    at_most: 41.67
+    unit: ms
+  real_time_caltech:
+    text: On Caltech, an image takes at most 41.67 ms (24 frames/s), here on this machine.
+    measure: latency_ms_p95(ssim_bucket_svm, caltech)
+    at_most: 41.67
+    unit: ms
+  real_time_spacecraft:
+    text: On spacecraft, an image takes at most 41.67 ms (24 frames/s), here on this machine.
+    measure: latency_ms_p95(ssim_bucket_svm, spacecraft)
+    at_most: 41.67
+    unit: ms
+  dsp_latency_voc:
+    text: On VOC, an image takes 37.51 ms on the paper's DSP.
+    measure: latency_ms_p50(ssim_bucket_svm, voc)
+    near: 37.51
+    tolerance: 4
+    unit: ms
+    needs: [data, hardware]
+  dsp_training_voc:
+    text: On VOC, training takes 30,814.5 s on the paper's DSP.
+    measure: fit_seconds(ssim_bucket_svm, voc)
+    near: 30814.5
+    tolerance: 3100
+    unit: s
+    needs: [data, hardware]
+  dsp_latency_caltech:
+    text: On Caltech, an image takes 40.12 ms on the paper's DSP.
+    measure: latency_ms_p50(ssim_bucket_svm, caltech)
+    near: 40.12
+    tolerance: 4
+    unit: ms
+    needs: [data, hardware]
+  dsp_training_caltech:
+    text: On Caltech, training takes 48,542.8 s on the paper's DSP.
+    measure: fit_seconds(ssim_bucket_svm, caltech)
+    near: 48542.8
+    tolerance: 4900
+    unit: s
+    needs: [data, hardware]
+  dsp_latency_spacecraft:
+    text: On spacecraft, an image takes 34.46 ms on the paper's DSP.
+    measure: latency_ms_p50(ssim_bucket_svm, spacecraft)
+    near: 34.46
+    tolerance: 3
+    unit: ms
+    needs: [data, hardware]
+  dsp_training_spacecraft:
+    text: On spacecraft, training takes 1,842.7 s on the paper's DSP.
+    measure: fit_seconds(ssim_bucket_svm, spacecraft)
+    near: 1842.7
+    tolerance: 180
+    unit: s
+    needs: [data, hardware]
+
+presets:
+  demo:
+    datasets:
+      voc: null
+      caltech: null
+      spacecraft: {dataset: spacecraft_synthetic, label: Spacecraft (synthetic)}
+    figures:
+      fig7:
+        title: Confusion matrix of one SVM on spacecraft
+        note: It stands in for the paper's matrix on VOC 2007, which preset=public draws.
+        draw: aeroexp.tasks.classification.figures.confusion_matrix
+        methods: [svm]
+  public:
+    methods:
+      pretrained: &pretrained {method: pretrained, label: Pretrained DINOv2-S (ours), seeds: [0]}
+  paper:
+    methods:
+      pretrained: *pretrained
+    datasets: # both in full, VOC with its test archive; the paper's spacecraft are private
+      voc: {dataset: voc2007, label: VOC 2007, paper_data: true}
+      caltech:
+        dataset: caltech101
+        dataset.exclude: []
+        label: Caltech-101
+        note: With the background folder as a class, as the paper's count of images implies.
+        paper_data: true
