@@ -17,7 +17,7 @@ from aeroexp.io.images import check_size
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts"}
 )
-_USUAL_RATE = 30.0
+USUAL_RATE = 30.0
 
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # our own errors say what is wrong
 
@@ -74,10 +74,10 @@ def frame_rate(path: Path) -> float:
     """Frames a second; 30 where the file does not say."""
     with _opened(path) as capture:
         rate = capture.get(cv2.CAP_PROP_FPS)
-    return rate if 0 < rate <= 1000 else _USUAL_RATE
+    return rate if 0 < rate <= 1000 else USUAL_RATE
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], rate: float = _USUAL_RATE) -> None:
+def write_video(path: Path, frames: Iterable[np.ndarray], rate: float = USUAL_RATE) -> None:
     """Encode frames of one size as MPEG-4, one at a time. An odd last row or column is lost."""
     frames = iter(frames)
     if (first := next(frames, None)) is None:

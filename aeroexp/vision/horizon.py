@@ -7,7 +7,8 @@ import cv2
 import numba
 import numpy as np
 
-from aeroexp.vision.patches import Pair, sample_patch, to_grey
+from aeroexp.vision.greyscale import grey
+from aeroexp.vision.patches import Pair, sample_patch
 
 SIDE = 50  # of the thumbnail that is segmented
 _MOST_ITERATIONS = 12
@@ -74,7 +75,7 @@ def split_sky_sea(small: np.ndarray) -> np.ndarray:
 
 def _first_sea_row(small: np.ndarray) -> int:
     """Where the rows' brightness falls most."""
-    return int(np.diff(to_grey(small).sum(axis=1, dtype=int)).argmin()) + 1
+    return int(np.diff(grey(small).sum(axis=1, dtype=int)).argmin()) + 1
 
 
 def boundary(sea: np.ndarray) -> np.ndarray:

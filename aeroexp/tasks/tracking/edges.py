@@ -60,7 +60,5 @@ def _cached(key: str, files: list[tuple[Path, Path]]) -> Forest:
         return train(examples, _TREES, _PATCHES).nodes
 
     # The forest is part of a tracker, as a network's weights would be: no run is charged for it.
-    with clock.Stopwatch() as watch:
-        forest = Forest(Stage(__name__, "forest").one(key, grow))
-    clock.charge(-watch.seconds, clock.quiet_machine)
-    return forest
+    with clock.paused():
+        return Forest(Stage(__name__, "forest").one(key, grow))

@@ -1,7 +1,7 @@
 """The few frames that figures need, gathered while the trackers run and kept as small JPEGs."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -18,8 +18,17 @@ _MOST_EXPLAINED = 5  # sequences for which the method's own pictures are kept
 _WIDTH = 288
 
 
+class Place(NamedTuple):
+    condition: str
+    frame: int
+    target: str
+
+    def key(self, kind: str) -> str:
+        return f"{kind}/{self.condition}/{self.frame}/{self.target}"
+
+
 class Collector:
-    """Observes sequences. An exhibit's key is `kind/condition/frame/target`.
+    """Observes sequences. An exhibit has a kind and a `Place`.
 
     The kinds are `moment` (evenly spaced), `lost` (where a target was first lost for good or for
     five frames), each with a `_region` (x, y, w, h of the picture in the frame), and whatever the
@@ -35,6 +44,7 @@ class Collector:
         self._sequence, self._condition = sequence, condition
         self._moments = {target.name: _moments(target) for target in sequence.targets}
         self._lost_for = dict.fromkeys(self._moments, 0)
+        self._slips: dict[str, Place] = {}
         self._pictured = set(list(self._moments)[: max(_MOST_TARGETS - self._targets_seen, 0)])
         self._targets_seen += len(self._moments)
         self._sequences_seen += 1
@@ -53,30 +63,23 @@ class Collector:
             if self._lost_for[target.name] < _LOST_FOR:
                 self._watch_for_loss(number, frame, trial)
 
-    def _key(self, kind: str, number: int, target: Target) -> str:
-        return f"{kind}/{self._condition}/{number}/{target.name}"
-
-    def _keep(self, kind: str, number: int, frame: np.ndarray, target: Target) -> None:
+    def _keep(self, kind: str, number: int, frame: np.ndarray, target: Target) -> Place:
         x, y, w, h = region = _surroundings(target.boxes[number], frame)
         size = (_WIDTH, max(round(_WIDTH * h / w), 1))
         picture = cv2.resize(frame[y : y + h, x : x + w], size, interpolation=cv2.INTER_AREA)
         jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
-        self.exhibits[self._key(kind, number, target)] = jpeg
-        self.exhibits[self._key(f"{kind}_region", number, target)] = region
+        place = Place(self._condition, number, target.name)
+        self.exhibits |= {place.key(kind): jpeg, place.key(f"{kind}_region"): region}
+        return place
 
     def _watch_for_loss(self, number: int, frame: np.ndarray, trial: Trial) -> None:
         name = trial.target.name
         held = overlap(trial.boxes[number - trial.start], trial.target.boxes[number]) >= LOST_BELOW
         if held and self._lost_for[name]:  # only a slip
-            self.exhibits = {
-                key: value
-                for key, value in self.exhibits.items()
-                if not (
-                    key.startswith("lost") and key.split("/", 3)[1::2] == [self._condition, name]
-                )
-            }
+            slip = self._slips.pop(name)
+            del self.exhibits[slip.key("lost")], self.exhibits[slip.key("lost_region")]
         elif not held and not self._lost_for[name]:
-            self._keep("lost", number, frame, trial.target)
+            self._slips[name] = self._keep("lost", number, frame, trial.target)
         self._lost_for[name] = 0 if held else self._lost_for[name] + 1
 
     def _ask_method(self, number: int, frame: np.ndarray, target: Target) -> None:
@@ -89,7 +92,7 @@ class Collector:
         last = number == max(self._moments[target.name])
         if leading and last and self._sequences_seen <= _MOST_EXPLAINED:
             for name in sorted(answer.keys() - numbers.keys()):
-                self.exhibits[self._key(name, number, target)] = answer[name]
+                self.exhibits[Place(self._condition, number, target.name).key(name)] = answer[name]
 
 
 def _moments(target: Target) -> set[int]:
@@ -105,14 +108,13 @@ def _surroundings(box: np.ndarray, frame: np.ndarray) -> np.ndarray:
     return np.concatenate([np.clip(centres(box) - size / 2, 0, whole - size), size]).astype(int)
 
 
-def find(exhibits: Mapping[str, np.ndarray], kind: str) -> list[tuple[str, int, str]]:
-    """The condition, frame and target of each exhibit of one kind."""
+def find(exhibits: Mapping[str, np.ndarray], kind: str) -> list[Place]:
     keys = [key.split("/", 3) for key in exhibits if key.startswith(f"{kind}/")]
-    return [(condition, int(frame), target) for _, condition, frame, target in keys]
+    return [Place(condition, int(frame), target) for _, condition, frame, target in keys]
 
 
-def fetch(exhibits: Mapping[str, np.ndarray], kind: str, place: tuple[str, int, str]) -> np.ndarray:
-    return exhibits["/".join(map(str, (kind, *place)))]
+def fetch(exhibits: Mapping[str, np.ndarray], kind: str, place: Place) -> np.ndarray:
+    return exhibits[place.key(kind)]
 
 
 def decode(jpeg: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""OTB's measures: frames are pooled within a target, and then the targets are averaged."""
+"""A run's rows and its metrics: frames are pooled within a target, and targets are averaged."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -6,32 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from aeroexp.io.boxes import blank_empty
 from aeroexp.tasks.metrics import Metric, Weigh, column_mean, weighted_mean
-from aeroexp.tasks.tracking.geometry import centre_error, overlap
+from aeroexp.tasks.tracking.otb_scores import (
+    DISTANCES,
+    OVERLAPS,
+    judge,
+    metric_name,
+    precision,
+    success,
+)
 from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
 
-OVERLAPS = np.arange(21) / 20  # the thresholds of the success plot
-DISTANCES = np.arange(51)  # and of the precision plot, in pixels
 BOX = ["x", "y", "w", "h"]
 TRUE_BOX = ["true_x", "true_y", "true_w", "true_h"]
-
-
-def judge(trial: Trial) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The boxes as they are scored, their overlaps and their centre errors, NaN if unscored."""
-    truth = trial.target.boxes[trial.start :]
-    boxes = blank_empty(trial.boxes)
-    if np.isnan(boxes[0, 0]):
-        boxes[0] = truth[0]
-    reported = np.where(np.isnan(boxes[:, 0]), 0, np.arange(len(boxes)))
-    boxes = boxes[np.maximum.accumulate(reported)]  # no answer repeats the last one
-    boxes[0] = truth[0]
-    overlaps, errors = overlap(boxes, truth), centre_error(boxes, truth)
-    if trial.target.waived is not None:
-        waived = trial.target.waived[trial.start :]
-        overlaps[waived] = errors[waived] = 0
-    return boxes, overlaps, errors
 
 
 def frame_rows(trials: Iterable[Trial]) -> pd.DataFrame:
@@ -55,15 +43,6 @@ def frame_rows(trials: Iterable[Trial]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def success(overlaps: np.ndarray) -> np.ndarray:
-    """The share of the thresholds that each overlap is strictly above. Its mean is the AUC."""
-    return np.where(np.isnan(overlaps), np.nan, np.searchsorted(OVERLAPS, overlaps) / len(OVERLAPS))
-
-
-def precision(errors: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(errors), np.nan, errors <= 20)
-
-
 def success_curve(rows: pd.DataFrame) -> np.ndarray:
     return _curve(rows, "overlap", lambda overlaps: overlaps > OVERLAPS)
 
@@ -75,10 +54,6 @@ def precision_curve(rows: pd.DataFrame) -> np.ndarray:
 def _curve(rows: pd.DataFrame, column: str, hit: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     targets = rows.dropna(subset=column).groupby("item")[column]
     return np.mean([hit(values.to_numpy()[:, None]).mean(axis=0) for _, values in targets], axis=0)
-
-
-def metric_name(protocol: str, measure: str) -> str:
-    return measure if protocol == "ope" else f"{protocol}_{measure}"
 
 
 # name -> label, the column that it reads, and each frame's score.

@@ -138,7 +138,7 @@ class Voyage:
 
 
 def _boat(heading: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """A boat of length 1 as flat faces: corners (frames, faces, 4, 2), drawing order and colours."""
+    """A boat of length 1 as flat faces: corners (frames, faces, 4, 2), depths and colours."""
     hull, cabin = rng.uniform(20, 235) + rng.normal(0, 30, 3), np.full(3, rng.uniform(190, 245))
     deck, roof = rng.uniform(0.11, 0.15), rng.uniform(0.26, 0.34)
     storeys = [  # outline, bottom, top, the bottom's size over the top's, colour

@@ -28,10 +28,8 @@ class Got10kTracker:
 
 
 def _as_image(frame: np.ndarray) -> Image.Image:
-    with clock.Stopwatch() as watch:
-        image = Image.fromarray(frame)
-    clock.charge(-watch.seconds, clock.quiet_machine)  # part of decoding, not of tracking
-    return image
+    with clock.paused():  # part of decoding, not of tracking
+        return Image.fromarray(frame)
 
 
 def adopt(method: Any) -> Any:

@@ -1,0 +1,213 @@
+"""OTB's plots, frames with every tracker's box, and where targets were lost."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+
+from aeroexp.tasks.base import CLEAN
+from aeroexp.tasks.drawing import PALETTE, NothingToDraw, RunView, contact_sheet, grouped, panels
+from aeroexp.tasks.tracking.exhibits import Place, decode, fetch, find
+from aeroexp.tasks.tracking.metrics import BOX, TRUE_BOX, precision_curve, success_curve
+from aeroexp.tasks.tracking.otb_scores import DISTANCES, OVERLAPS, precision, success
+from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
+
+# kind -> the curve, its thresholds, their name, and the figure that trackers are ranked by.
+_PLOTS = {
+    "precision": (precision_curve, DISTANCES, "Location error threshold (px)", lambda y: y[20]),
+    "success": (success_curve, OVERLAPS, "Overlap threshold", np.mean),
+}
+_BOTH = ("precision", "success")
+_MOST_LOSSES = 16
+
+
+def run_figures(run: RunView) -> dict[str, Figure]:
+    return {"ope": plots([run])}
+
+
+def plots(runs: Sequence[RunView], protocol: str = "ope", kinds: Sequence[str] = _BOTH) -> Figure:
+    """Precision and success plots, a row for each dataset."""
+    chosen = {name: _by_method(own, protocol) for name, own in grouped(runs, "dataset").items()}
+    if not (chosen := {name: rows for name, rows in chosen.items() if rows}):
+        raise NothingToDraw(f"No run has {protocol} in dataset.protocols.")
+    figure, axes = panels(len(chosen), len(kinds), (4.4, 3.5))
+    for row, (dataset, by_method) in zip(axes, chosen.items(), strict=True):
+        for panel, kind in zip(row, kinds, strict=True):
+            _plot(panel, kind, by_method, runs, f"{protocol.upper()}, {dataset}")
+    return figure
+
+
+def plots_by_scale(runs: Sequence[RunView]) -> Figure:
+    """Both plots for each scale group, over the targets of all the datasets."""
+    everything = _by_method(runs, "ope")
+    figure, axes = panels(2, len(SCALE_GROUPS), (3.7, 3.1))
+    for column, (group, words) in zip(axes.T, SCALE_GROUPS.items(), strict=True):
+        by_method = {name: rows[rows["scale_group"] == group] for name, rows in everything.items()}
+        by_method = {name: rows for name, rows in by_method.items() if len(rows)}
+        for panel, kind in zip(column, _BOTH, strict=True):
+            if by_method:
+                targets = max(rows["target"].nunique() for rows in by_method.values())
+                _plot(panel, kind, by_method, runs, f"{words.capitalize()} (targets: {targets})")
+            else:
+                panel.text(0.5, 0.5, f"No target with {words}", ha="center")
+                panel.set_axis_off()
+    return figure
+
+
+def per_target(runs: Sequence[RunView]) -> pd.DataFrame:
+    """A table of each target's OPE precision and AUC."""
+    tables = []
+    for dataset, own in grouped(runs, "dataset").items():
+        columns = {}
+        for method, rows in _by_method(own, "ope").items():
+            scores = rows[["target", "scale_group"]].assign(
+                precision=precision(rows["centre_error"].to_numpy()),
+                auc=success(rows["overlap"].to_numpy()),
+            )
+            means = scores.groupby(["target", "scale_group"], sort=False).mean()
+            columns[method] = means.apply(lambda row: "{:.2f} / {:.2f}".format(*row), axis=1)
+        table = pd.DataFrame(columns).rename_axis(["Target", "Scale"]).reset_index()
+        table.insert(0, "Data", dataset)
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True).fillna("–")
+
+
+def frames(runs: Sequence[RunView], by_scale: bool = False, targets: int = 3) -> Figure:
+    """Every tracker's box at four moments, for a few targets, or one of each scale group."""
+    runs = [
+        own[0] for own in grouped(next(iter(grouped(runs, "dataset").values())), "method").values()
+    ]
+    source = next((run for run in runs if find(run.exhibits, "moment")), None)
+    if source is None:
+        raise NothingToDraw("These runs kept no frames.")
+    places = find(source.exhibits, "moment")
+    places = [place for place in places if place.condition == places[-1].condition]
+    rows = source.predictions.drop_duplicates("item")
+    rows = rows[rows["item"].isin([place.target for place in places])]
+    varied = rows.drop_duplicates("scale_group" if by_scale else "unit")["item"]
+    names = list(dict.fromkeys([*varied, *rows["item"]]))[:targets]
+    by_target = [[place for place in places if place.target == name] for name in names]
+    shown = [place for own in by_target for place in own]
+
+    samples = [(f"{p.target}, frame {p.frame + 1}", _picture(source, "moment", p)) for p in shown]
+    figure = contact_sheet(samples, columns=len(by_target[0]), size=2.4)
+    boxes = {run.method: _boxes_at(run, shown) for run in runs}
+    for axes, place in zip(figure.axes, shown, strict=True):
+        coloured = [
+            (rows.loc[place, BOX], _colour(name, runs))
+            for name, rows in boxes.items()
+            if place in rows.index
+        ]
+        _draw_boxes(
+            axes, source, "moment", place, boxes[source.method].loc[place, TRUE_BOX], coloured
+        )
+    handles = [Line2D([], [], color=_colour(name, runs), label=name) for name in boxes]
+    handles.append(Line2D([], [], color="grey", linestyle=":", label="truth (white)"))
+    _legend_below(figure, handles)
+    return figure
+
+
+def worst_cases(runs: Sequence[RunView]) -> Figure:
+    """The frame in which each tracker lost a target; the earliest losses of each come first."""
+    firsts = [
+        own[0] for by in grouped(runs, "dataset").values() for own in grouped(by, "method").values()
+    ]
+    losses = [
+        (rank, run, place)
+        for run in firsts
+        for rank, place in enumerate(sorted(find(run.exhibits, "lost"), key=lambda p: p.frame))
+    ]
+    if not losses:
+        raise NothingToDraw("No tracker lost a target.")
+    losses = sorted(losses, key=lambda loss: loss[0])[:_MOST_LOSSES]
+    samples = [
+        (f"{run.method}, {run.dataset}\n{p.target}, frame {p.frame + 1}", _picture(run, "lost", p))
+        for _, run, p in losses
+    ]
+    figure = contact_sheet(samples, columns=4, size=2.4)
+    for axes, (_, run, place) in zip(figure.axes, losses, strict=True):
+        row = _boxes_at(run, [place]).iloc[0]
+        _draw_boxes(axes, run, "lost", place, row[TRUE_BOX], [(row[BOX], PALETTE[1])])
+    return figure
+
+
+def _by_method(runs: Sequence[RunView], protocol: str) -> dict[str, pd.DataFrame]:
+    """The rows that the bare metrics are means of. `item` tells runs and conditions apart."""
+    found = {}
+    for method, own in grouped(runs, "method").items():
+        tables = []
+        for number, run in enumerate(own):
+            columns = ["item", "condition", "scale_group", "overlap", "centre_error"]
+            rows = run.predictions.loc[run.predictions["protocol"] == protocol, columns]
+            rows = altered if len(altered := rows[rows["condition"] != CLEAN]) else rows
+            codes = rows.groupby(["condition", "item"]).ngroup()
+            tables.append(rows.assign(target=rows["item"], item=codes * len(own) + number))
+        if len(rows := pd.concat(tables, ignore_index=True)):
+            found[method] = rows
+    return found
+
+
+def _colour(method: str, runs: Sequence[RunView]) -> str:
+    return PALETTE[list(grouped(runs, "method")).index(method) % len(PALETTE)]
+
+
+def _plot(
+    axes: Axes, kind: str, by_method: dict[str, pd.DataFrame], runs: Sequence[RunView], title: str
+) -> None:
+    curve, thresholds, label, rank = _PLOTS[kind]
+    curves = {method: curve(rows) for method, rows in by_method.items()}
+    lines, labels = [], []
+    for place, (method, y) in enumerate(sorted(curves.items(), key=lambda each: -rank(each[1]))):
+        lines += axes.plot(thresholds, y, ("-", "--", "-.")[place % 3], color=_colour(method, runs))
+        labels.append(f"{method} [{rank(y):.3f}]")
+    axes.set(
+        xlabel=label,
+        ylabel=kind.capitalize(),
+        xlim=thresholds[[0, -1]],
+        ylim=(0, 1.02),
+        title=title,
+    )
+    corner = "lower right" if kind == "precision" else "lower left"
+    axes.legend(lines, labels, loc=corner, fontsize=7, frameon=True, framealpha=0.7)
+
+
+def _picture(run: RunView, kind: str, place: Place) -> np.ndarray:
+    return decode(fetch(run.exhibits, kind, place))
+
+
+def _boxes_at(run: RunView, places: Sequence[Place]) -> pd.DataFrame:
+    rows = run.predictions
+    rows = rows[rows["frame"].isin([place.frame for place in places]) & (rows["protocol"] == "ope")]
+    rows = rows.set_index(["condition", "frame", "item"])[[*BOX, *TRUE_BOX]]
+    return rows[rows.index.isin(places)]
+
+
+def _draw_boxes(
+    axes: Axes,
+    run: RunView,
+    kind: str,
+    place: Place,
+    truth: pd.Series,
+    coloured: Sequence[tuple[pd.Series, str]],
+) -> None:
+    left, top, width, height = fetch(run.exhibits, f"{kind}_region", place)
+    axes.images[0].set_extent((left, left + width, top + height, top))
+    for (x, y, w, h), colour, line in [*((*each, "-") for each in coloured), (truth, "white", ":")]:
+        axes.add_artist(Rectangle((x, y), w, h, fill=False, color=colour, linestyle=line, lw=1.2))
+
+
+def _legend_below(figure: Figure, handles: list[Line2D]) -> None:
+    """Lengthen a hand-laid figure by a strip that holds the legend."""
+    width, height = figure.get_size_inches()
+    share = height / (height + 0.3)
+    figure.set_size_inches(width, height / share)
+    for axes in figure.axes:
+        left, bottom, across, up = axes.get_position(original=True).bounds
+        axes.set_position((left, 1 - share + bottom * share, across, up * share))
+    figure.legend(
+        handles=handles, loc="lower center", ncols=len(handles), fontsize=8, borderaxespad=0
+    )

@@ -1,0 +1,338 @@
+title: Tracking at sea, with the horizon and segmentation
+paper: Liu, Yue, Chen and Sun, Shanghai University
+seeds: [0] # every tracker is deterministic; the seed draws only the shake and generated videos
+
+methods:
+  kcf: {method: kcf, label: KCF}
+  kcf_wide: {method: kcf_wide, label: "KCF, wide"}
+  dsst: {method: dsst, label: DSST}
+  samf: {method: samf, label: SAMF}
+  kcfdp: {method: kcfdp, label: KCFDP}
+  lct: {method: lct, label: LCT}
+  sea_kcf: {method: sea_kcf, developed_on: &footage [sea, shake, displaced]}
+  sea_tracker: {method: sea_tracker, developed_on: *footage}
+  no_horizon:
+    method: sea_kcf
+    method.horizon: false
+    dataset.protocols: [ope]
+    label: sea_kcf, no horizon
+    developed_on: *footage
+  no_segmentation:
+    method: sea_kcf
+    method.segmentation: false
+    dataset.protocols: [ope]
+    label: sea_kcf, no segmentation
+    developed_on: *footage
+  opencv_kcf: {method: opencv_kcf, dataset.protocols: [ope], label: OpenCV KCF}
+  opencv_csrt: {method: opencv_csrt, dataset.protocols: [ope], label: OpenCV CSRT}
+
+datasets:
+  sea: {dataset: sea, dataset.protocols: [ope, tre], label: Sea}
+  shake: {dataset: sea, augmentation: sea_shake, label: Shaken}
+  displaced: {dataset: sea, dataset.protocols: [ope, sre], label: Sea}
+
+tables:
+  table1:
+    title: Every tracker, and sea_kcf with each part off (OPE)
+    datasets: [sea]
+    metrics: [precision_at_20, success_auc, fps]
+  shake:
+    title: Under shake (OPE)
+    methods: [kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, sea_tracker]
+    datasets: [shake]
+    metrics: [precision_at_20, success_auc, fps]
+  tre:
+    title: Started later (TRE)
+    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker]
+    datasets: [sea]
+    metrics: [tre_precision_at_20, tre_success_auc]
+  sre:
+    title: Started from a displaced box (SRE)
+    methods: [kcf, sea_kcf, sea_tracker]
+    datasets: [displaced]
+    metrics: [sre_precision_at_20, sre_success_auc]
+  targets:
+    title: Precision / AUC of each target (OPE)
+    draw: aeroexp.tasks.tracking.figures.per_target
+    methods: *filters
+    datasets: [sea]
+
+figures:
+  fig9:
+    title: The posterior of sky after each iteration of EM
+    draw: aeroexp.tasks.tracking.sea_figures.em_iterations
+    methods: [sea_kcf]
+    datasets: [sea]
+  fig10:
+    title: From a frame to its horizon
+    draw: aeroexp.tasks.tracking.sea_figures.horizons
+    methods: [sea_kcf]
+    datasets: [shake]
+  fig11:
+    title: The colour map, the edge map and their product, around the true box
+    draw: aeroexp.tasks.tracking.sea_figures.segmentations
+    methods: [sea_kcf]
+    datasets: [sea]
+  fig12:
+    title: Under shake
+    draw: aeroexp.tasks.tracking.figures.frames
+    methods: &against_shake [kcf, kcf_wide, lct, sea_kcf]
+    datasets: [shake]
+  fig13:
+    title: Precision under shake
+    draw: aeroexp.tasks.tracking.figures.plots
+    options: {kinds: [precision]}
+    methods: *against_shake
+    datasets: [shake]
+  fig14:
+    title: Under changes of scale
+    draw: aeroexp.tasks.tracking.figures.frames
+    options: {by_scale: true}
+    methods: &against_scale [kcf, dsst, samf, kcfdp, sea_kcf]
+    datasets: [sea]
+  fig15:
+    title: Precision and success by degree of scale change
+    draw: aeroexp.tasks.tracking.figures.plots_by_scale
+    methods: *against_scale
+    datasets: [sea]
+  fig16:
+    title: Precision and success under OPE
+    draw: aeroexp.tasks.tracking.figures.plots
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, opencv_kcf, opencv_csrt]
+    datasets: [sea]
+  fig17:
+    title: Precision and success under TRE
+    draw: aeroexp.tasks.tracking.figures.plots
+    options: {protocol: tre}
+    methods: *filters
+    datasets: [sea]
+  worst_cases:
+    title: The frame in which a tracker lost its target (orange; the truth is white)
+    draw: aeroexp.tasks.tracking.figures.worst_cases
+    methods: [kcf, kcf_wide, lct, sea_kcf, sea_tracker]
+    datasets: [sea, shake]
+
+claims:
+  shake_precision:
+    text: Under heavy shake, precision is 92%.
+    measure: precision_at_20(sea_kcf, shake)
+    near: 0.92
+    tolerance: 0.05
+    needs: [data]
+    unit: "%"
+  shake_kcf:
+    text: Under heavy shake, KCF's precision is 3%.
+    measure: precision_at_20(kcf, shake)
+    near: 0.03
+    tolerance: 0.05
+    needs: [data]
+    unit: "%"
+  shake_first:
+    text: Under shake, it is more precise than KCF, wide KCF and LCT.
+    measure: >-
+      precision_at_20(sea_kcf, shake) - max(precision_at_20(kcf, shake),
+      precision_at_20(kcf_wide, shake), precision_at_20(lct, shake))
+    above: 0
+    unit: points
+  shake_lct_second:
+    text: Under shake, LCT is ahead of both KCFs.
+    measure: >-
+      precision_at_20(lct, shake) - max(precision_at_20(kcf, shake),
+      precision_at_20(kcf_wide, shake))
+    above: 0
+    unit: points
+  shake_wide_partly:
+    text: A wide window helps only partly, to between KCF's precision and the paper's.
+    measure: >-
+      min(precision_at_20(kcf_wide, shake) - precision_at_20(kcf, shake),
+      precision_at_20(sea_kcf, shake) - precision_at_20(kcf_wide, shake))
+    above: 0
+    unit: points
+  slow_auc:
+    text: With slow change of scale, AUC is 85.5%.
+    measure: success_auc_slow(sea_kcf, sea)
+    near: 0.855
+    tolerance: 0.03
+    needs: [data]
+    unit: "%"
+  slow_margin:
+    text: With slow change of scale, AUC is 3.3 points ahead of DSST.
+    measure: success_auc_slow(sea_kcf, sea) - success_auc_slow(dsst, sea)
+    near: 0.033
+    tolerance: 0.03
+    needs: [data]
+    unit: points
+  slow_first:
+    text: With slow change of scale, AUC is above that of KCF, DSST, SAMF and KCFDP.
+    measure: >-
+      success_auc_slow(sea_kcf, sea) - max(success_auc_slow(kcf, sea),
+      success_auc_slow(dsst, sea), success_auc_slow(samf, sea), success_auc_slow(kcfdp, sea))
+    above: 0
+    unit: points
+  fast_auc:
+    text: With fast change of scale, AUC is 73.7%.
+    measure: success_auc_fast(sea_kcf, sea)
+    near: 0.737
+    tolerance: 0.03
+    needs: [data]
+    unit: "%"
+  fast_margin:
+    text: With fast change of scale, AUC is 0.8 points ahead of KCFDP.
+    measure: success_auc_fast(sea_kcf, sea) - success_auc_fast(kcfdp, sea)
+    near: 0.008
+    tolerance: 0.03
+    needs: [data]
+    unit: points
+  fast_first:
+    text: With fast change of scale, AUC is above that of KCF, DSST, SAMF and KCFDP.
+    measure: >-
+      success_auc_fast(sea_kcf, sea) - max(success_auc_fast(kcf, sea),
+      success_auc_fast(dsst, sea), success_auc_fast(samf, sea), success_auc_fast(kcfdp, sea))
+    above: 0
+    unit: points
+  aspect_auc:
+    text: With fast change of aspect, AUC is 65.6%.
+    measure: success_auc_aspect(sea_kcf, sea)
+    near: 0.656
+    tolerance: 0.03
+    needs: [data]
+    unit: "%"
+  aspect_margin:
+    text: With fast change of aspect, AUC is 26.9 points ahead of DSST.
+    measure: success_auc_aspect(sea_kcf, sea) - success_auc_aspect(dsst, sea)
+    near: 0.269
+    tolerance: 0.03
+    needs: [data]
+    unit: points
+  aspect_first:
+    text: With fast change of aspect, AUC is above that of KCF, DSST, SAMF and KCFDP.
+    measure: >-
+      success_auc_aspect(sea_kcf, sea) - max(success_auc_aspect(kcf, sea),
+      success_auc_aspect(dsst, sea), success_auc_aspect(samf, sea),
+      success_auc_aspect(kcfdp, sea))
+    above: 0
+    unit: points
+  easy_groups_precise:
+    text: Every tracker has 100% precision in the first two groups.
+    measure: >-
+      min(precision_at_20_slow(kcf, sea), precision_at_20_slow(dsst, sea),
+      precision_at_20_slow(samf, sea), precision_at_20_slow(kcfdp, sea),
+      precision_at_20_slow(sea_kcf, sea), precision_at_20_fast(kcf, sea),
+      precision_at_20_fast(dsst, sea), precision_at_20_fast(samf, sea),
+      precision_at_20_fast(kcfdp, sea), precision_at_20_fast(sea_kcf, sea))
+    at_least: 0.995
+    needs: [data]
+    unit: "%"
+  aspect_precise:
+    text: With fast change of aspect, its precision is 100%.
+    measure: precision_at_20_aspect(sea_kcf, sea)
+    at_least: 0.995
+    needs: [data]
+    unit: "%"
+  aspect_alone:
+    text: With fast change of aspect, no other tracker is as precise.
+    measure: >-
+      precision_at_20_aspect(sea_kcf, sea) - max(precision_at_20_aspect(kcf, sea),
+      precision_at_20_aspect(dsst, sea), precision_at_20_aspect(samf, sea),
+      precision_at_20_aspect(kcfdp, sea))
+    above: 0
+    unit: points
+  product_outlines:
+    text: The product Ia·Ib outlines the true mask better than either map (boundary F-measure).
+    measure: >-
+      outline_f_product(sea_kcf, sea) - max(outline_f_i_a(sea_kcf, sea),
+      outline_f_i_b(sea_kcf, sea))
+    above: 0
+  em_settles:
+    text: EM settles in about five iterations.
+    measure: em_iterations(sea_kcf, sea)
+    near: 5
+    tolerance: 2
+  overall_precision:
+    text: Precision is at least 26 points above the other correlation filters.
+    measure: >-
+      precision_at_20(sea_kcf, sea) - max(precision_at_20(kcf, sea),
+      precision_at_20(kcf_wide, sea), precision_at_20(dsst, sea), precision_at_20(samf, sea),
+      precision_at_20(kcfdp, sea), precision_at_20(lct, sea))
+    at_least: 0.26
+    needs: [data]
+    unit: points
+  overall_success:
+    text: AUC is at least 16 points above the other correlation filters.
+    measure: >-
+      success_auc(sea_kcf, sea) - max(success_auc(kcf, sea), success_auc(kcf_wide, sea),
+      success_auc(dsst, sea), success_auc(samf, sea), success_auc(kcfdp, sea),
+      success_auc(lct, sea))
+    at_least: 0.16
+    needs: [data]
+    unit: points
+  ope_first_precision:
+    text: It is first in precision under OPE.
+    measure: >-
+      precision_at_20(sea_kcf, sea) - max(precision_at_20(kcf, sea),
+      precision_at_20(kcf_wide, sea), precision_at_20(dsst, sea), precision_at_20(samf, sea),
+      precision_at_20(kcfdp, sea), precision_at_20(lct, sea))
+    above: 0
+    unit: points
+  ope_first_success:
+    text: It is first in AUC under OPE.
+    measure: >-
+      success_auc(sea_kcf, sea) - max(success_auc(kcf, sea), success_auc(kcf_wide, sea),
+      success_auc(dsst, sea), success_auc(samf, sea), success_auc(kcfdp, sea),
+      success_auc(lct, sea))
+    above: 0
+    unit: points
+  tre_first_precision:
+    text: It is first in precision under TRE.
+    measure: >-
+      tre_precision_at_20(sea_kcf, sea) - max(tre_precision_at_20(kcf, sea),
+      tre_precision_at_20(kcf_wide, sea), tre_precision_at_20(dsst, sea),
+      tre_precision_at_20(samf, sea), tre_precision_at_20(kcfdp, sea),
+      tre_precision_at_20(lct, sea))
+    above: 0
+    unit: points
+  tre_first_success:
+    text: It is first in AUC under TRE.
+    measure: >-
+      tre_success_auc(sea_kcf, sea) - max(tre_success_auc(kcf, sea),
+      tre_success_auc(kcf_wide, sea), tre_success_auc(dsst, sea), tre_success_auc(samf, sea),
+      tre_success_auc(kcfdp, sea), tre_success_auc(lct, sea))
+    above: 0
+    unit: points
+  real_time:
+    text: It keeps up with the camera's 30 frames/s on a CPU.
+    measure: fps(sea_kcf, sea)
+    at_least: 30
+    unit: frames/s
+
+presets:
+  demo:
+    methods: {opencv_csrt: null} # it would take as long as all the rest
+    datasets:
+      sea:
+        dataset: sea_synthetic
+        dataset.frames: 40
+        dataset.protocols: [ope, tre]
+        dataset.tre_starts: 2
+        label: Sea
+        note: TRE has 2 starts here, not 20.
+      shake: {dataset: sea_synthetic, dataset.frames: 40, augmentation: sea_shake, label: Shaken}
+      displaced:
+        dataset: sea_synthetic
+        dataset.videos: 1
+        dataset.frames: 20
+        dataset.protocols: [ope, sre]
+        label: Sea
+  public: {}
+  paper: # the authors' videos are private: this is every tracker and protocol on the public ones
+    seeds: [0, 1, 2]
+    datasets:
+      sea: {dataset: sea, dataset.protocols: [ope, tre, sre], seeds: [0], label: Sea}
+      displaced: null
+    tables:
+      shake: {title: Under shake (OPE), datasets: [shake], metrics: [precision_at_20, success_auc, fps]}
+      sre:
+        title: Started from a displaced box (SRE)
+        methods: *filters
+        datasets: [sea]
+        metrics: [sre_precision_at_20, sre_success_auc]
