@@ -4,7 +4,7 @@ An entry is written atomically and carries a checksum, so a damaged one is simpl
 It also carries its cost, which is charged again on every reuse (see `aeroexp.clock`).
 """
 
-import io
+import hashlib
 import json
 import os
 import shutil
@@ -71,18 +71,23 @@ class Stage:
             clock.charge(start - time.perf_counter(), clock.quiet_machine)
         return [arrays[i] for i in range(len(keys))]
 
+    def _entry(self, key: str) -> str:
+        """Text, since making a `Path` takes longer than reading a small entry."""
+        name = hashlib.blake2b(key.encode(errors="surrogateescape"), digest_size=16).hexdigest()
+        return f"{self._folder}/{name}"
+
     def _read(self, key: str) -> np.ndarray | None:
         start = time.perf_counter()
         try:
-            content = (self._folder / digest(key)).read_bytes()
+            with open(self._entry(key), "rb", buffering=0) as file:  # noqa: PTH123
+                content = file.readall()
         except OSError:
             return None
         if len(content) <= 4 or content[:4] != zlib.crc32(memoryview(content)[4:]).to_bytes(4):
             return None
-        stream = io.BytesIO(content)
-        stream.seek(4)
-        seconds, machine, dtype, shape = json.loads(stream.readline())
-        array = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).copy()
+        start_of_array = content.index(b"\n", 4) + 1
+        seconds, machine, dtype, shape = json.loads(content[4:start_of_array])
+        array = np.frombuffer(content, dtype, offset=start_of_array).reshape(shape).copy()
         clock.charge(seconds - (time.perf_counter() - start), machine)
         return array
 
@@ -90,7 +95,7 @@ class Stage:
         header = json.dumps([seconds, machine, array.dtype.str, array.shape])
         body = f"{header}\n".encode() + array.tobytes()
         # A full disk costs the reuse, not the run.
-        with suppress(OSError), replacing(self._folder / digest(key)) as partial:
+        with suppress(OSError), replacing(Path(self._entry(key))) as partial:
             partial.write_bytes(zlib.crc32(body).to_bytes(4) + body)
 
 

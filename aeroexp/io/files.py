@@ -1,5 +1,6 @@
 """Listing, hashing and safely writing files."""
 
+import functools
 import hashlib
 import json
 import os
@@ -10,12 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-from natsort import natsorted
+from natsort import natsort_keygen
 
 from aeroexp.errors import UserError
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir"}
 _SETTLED_NS = 50_000_000  # a file's timestamps tick more coarsely than it can change
+_natural = functools.lru_cache(2**17)(natsort_keygen())  # a sweep lists the same names often
 _digests: dict[tuple[int, ...], str] = {}
 
 
@@ -27,17 +29,21 @@ def data_dir() -> Path:
     return Path(os.environ.get("AEROEXP_DATA") or cache_dir() / "data").expanduser().absolute()
 
 
-def entries(folder: Path) -> list[Path]:
-    """A folder's content without system clutter, `frame2` before `frame10`."""
+def _scan(folder: Path) -> list[os.DirEntry]:
     if not folder.is_dir():
         raise UserError(f"The folder {folder} does not exist.")
-    found = {path.name: path for path in folder.iterdir()}
-    names = [name for name in found if not name.startswith(".") and name.lower() not in _CLUTTER]
-    return [found[name] for name in natsorted(sorted(names))]
+    with os.scandir(folder) as found:
+        kept = [e for e in found if not e.name.startswith(".") and e.name.lower() not in _CLUTTER]
+    return sorted(kept, key=lambda entry: (_natural(entry.name), entry.name))
+
+
+def entries(folder: Path) -> list[Path]:
+    """A folder's content without system clutter, `frame2` before `frame10`."""
+    return [folder / entry.name for entry in _scan(folder)]
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return [path for path in entries(folder) if path.is_dir()]
+    return [folder / entry.name for entry in _scan(folder) if entry.is_dir()]
 
 
 def files_in(
@@ -45,8 +51,9 @@ def files_in(
 ) -> list[Path]:
     """The files with one of the lower-case `suffixes`, in natural order."""
     found = []
-    for path in entries(folder):
-        if path.is_dir():
+    for entry in _scan(folder):
+        path = folder / entry.name
+        if entry.is_dir():
             found += files_in(path, suffixes, recursive=True) if recursive else []
         elif suffixes is None or path.suffix.lower() in suffixes:
             found.append(path)

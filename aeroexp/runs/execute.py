@@ -7,7 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,15 @@ import pandas as pd
 from aeroexp import clock
 from aeroexp.errors import UserError
 from aeroexp.io.cache import stages_dir
-from aeroexp.io.files import data_dir, digest, file_digest
+from aeroexp.io.files import data_dir, digest
+from aeroexp.io.sources import code_of
 from aeroexp.runs import project, saved
 from aeroexp.runs.build import targets
 from aeroexp.runs.check import assemble
 from aeroexp.runs.contention import watching
 from aeroexp.runs.hardware import PeakMemory, limited, machine
-from aeroexp.runs.plan import Job, data_hashes, open_dataset, profile_of
+from aeroexp.runs.identity import versions
+from aeroexp.runs.plan import ALWAYS_USED, Job, data_hashes, profile_of
 from aeroexp.store import record
 from aeroexp.store.record import Outcome, Summary
 from aeroexp.tasks.base import Task
@@ -76,18 +78,18 @@ def execute(
                 "fit_seconds": fit.seconds,
                 "peak_memory_mb": max(fit.peak_memory_mb, memory.megabytes),
             }
-    sources = _sources(job)
+    sources = {name: project.source_path(name, path) for name, path in job.user_files.items()}
     outcome = Outcome(_summary(job, dataset, fit, test, metrics, timed_on), fit.curves)
-    outcome.summary.sources = {name: path for name, (path, _) in sources.items()}
+    outcome.summary.sources = sources
     outcome.files |= {f"files/{name}": text.encode() for name, text in attachments.files.items()}
-    outcome.files |= dict([*sources.values(), *([fit.file] if fit.file else [])])
+    outcome.files |= {sources[name]: path.read_bytes() for name, path in job.user_files.items()}
+    outcome.files |= dict([fit.file] if fit.file else [])
     outcome.add_table(record.PREDICTIONS, test)
     outcome.add_table(record.VAL_PREDICTIONS, val)
     outcome.add_table(record.SPLITS, splits)
     outcome.add_exhibits(attachments.exhibits)
     outcome.add_summary(job.identity.data)
-    if data_hashes(open_dataset(job.recipe), job.config) != job.identity.data:
-        raise UserError("The data changed after this run was planned. Run the command again.")
+    _require_as_planned(job, dataset)
     return outcome
 
 
@@ -130,14 +132,17 @@ def _fit(job: Job, parts: tuple[Any, Any, Any], checkpoints: Path, live: CurveLo
     return fit
 
 
-def _sources(job: Job) -> dict[str, tuple[str, bytes]]:
-    """The user's own modules, each with its place in the run and its content."""
-    sources = {}
-    for name, path in job.user_files.items():
-        if file_digest(path) != job.identity.code[name]:
-            raise UserError(f"{path} changed after this run was planned. Run the command again.")
-        sources[name] = project.source_path(name, path), path.read_bytes()
-    return sources
+def _require_as_planned(job: Job, dataset: Any) -> None:
+    """Files can change during a sweep, and a worker can have another install than the planner."""
+    code = code_of([*targets(job.config), *ALWAYS_USED])
+    now = replace(
+        job.identity,
+        data=data_hashes(dataset, job.config),
+        code=job.identity.code | code.digests,
+        versions=versions(code),
+    )
+    if changes := now.changes_since(job.identity):
+        raise UserError(f"This is no longer what was planned ({'; '.join(changes)}). Run it again.")
 
 
 def _summary(

@@ -97,7 +97,7 @@ def file_hashes(files: Iterable[Path], root: Path) -> dict[str, str]:
         )
         return below.replace(os.sep, "/")
 
-    return {name(str(path)): file_digest(Path(path)) for path in files}
+    return {name(str(path)): file_digest(path) for path in files}
 
 
 def code_hashes(code: Code, names: Iterable[str]) -> dict[str, str]:

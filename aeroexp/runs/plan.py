@@ -17,7 +17,7 @@ from aeroexp.runs.identity import Identity
 from aeroexp.tasks.base import require
 
 # In every fingerprint: what scores a run, and the libraries that others compute with.
-_ALWAYS = ("aeroexp.runs.execute", "numpy", "scipy", "sklearn", "cv2", "PIL")
+ALWAYS_USED = ("aeroexp.runs.execute", "numpy", "scipy", "sklearn", "cv2", "PIL")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Planner:
             if "_target_" not in config[group]:
                 raise UserError(f"conf/{group}/{recipe.names[group]}.yaml needs a _target_.")
         names = tuple(targets(config))
-        code = self._code_of(*names, *_ALWAYS)
+        code = self._code_of(*names, *ALWAYS_USED)
         uses_torch = "torch" in self._code_of(*targets(config["method"])).libraries
         resources = profile_of(config).resolve(uses_torch)
         settled = {"device": resources.device, "precision": resources.precision}

@@ -87,7 +87,7 @@ def test_ctrl_c_ends_the_run_as_killed_and_the_command_carries_on(own, spawn, st
 def test_a_full_disk_loses_no_finished_run(own, statuses):
     if not shutil.which("unshare") or os.geteuid() != 0:
         pytest.skip("needs to mount a small file system")
-    sweep = " ".join([sys.executable, "-m aeroexp run -m", *own, "seed=range(10)"])
+    sweep = " ".join([sys.executable, "-m aeroexp run -m", *own, "'seed=range(10)'"])
     script = f"""
         mkdir small && mount -t tmpfs -o size=1600k none small || exit 77
         export MLFLOW_TRACKING_URI=sqlite:///small/mlflow.db
