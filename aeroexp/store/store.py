@@ -5,8 +5,8 @@ import platform
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,17 @@ if TYPE_CHECKING:
 COMPLETE = "aeroexp.complete"  # holds the fingerprint; written after all else that the run has
 FINGERPRINT, FIT, SLOT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
 REPORT, _HOST = "aeroexp.report", "aeroexp.host"
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    """A full disk or a server that is down is no bug, and gets one line."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield
+    except MlflowException as error:
+        raise UserError(f"MLflow failed: {error.message.splitlines()[0]}") from error
 
 
 class Store:
@@ -50,16 +61,11 @@ class Store:
     @cached_property
     def client(self) -> "MlflowClient":
         from mlflow import MlflowClient
-        from mlflow.exceptions import MlflowException
 
-        try:
+        with _explaining():
             if self.database:
                 self.database.create()
-            client = MlflowClient(self.uri)
-            client.search_experiments(max_results=1)
-        except MlflowException as error:
-            raise UserError(f"Cannot open the MLflow store: {error.message}") from error
-        return client
+            return MlflowClient(self.uri)
 
     # Finding runs
 
@@ -111,23 +117,15 @@ class Store:
         return [(run.info.run_id, run.info.artifact_uri) for run in runs]
 
     def _search(self, where: str, experiment: str | None = None) -> list[Any]:
-        from mlflow.exceptions import MlflowException
-
         if self.database and not self.database.path.exists():
             return []
-        experiments = self.client.search_experiments()
-        ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
-        runs: list[Any] = []
-        token = None
-        while ids:
-            try:
-                page = self.client.search_runs(ids, where, page_token=token)
-            except MlflowException as error:
-                raise UserError(f"MLflow rejects the filter: {error.message}") from error
-            runs += page
-            if not (token := page.token):
-                break
-        return runs
+        with _explaining():
+            experiments = self.client.search_experiments()
+            ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
+            pages = [self.client.search_runs(ids, where)] if ids else []
+            while pages and pages[-1].token:
+                pages.append(self.client.search_runs(ids, where, page_token=pages[-1].token))
+        return [run for page in pages for run in page]
 
     def _record(self, run_id: str, artifacts: str) -> Record:
         folder = _local(artifacts)
@@ -168,6 +166,7 @@ class Store:
                     self.client.set_terminated(run_id, "KILLED")
                 lock.release()
 
+    @_explaining()
     def start(
         self, experiment: str, name: str, params: Mapping[str, Any], tags: Mapping[str, str]
     ) -> str:
@@ -180,6 +179,7 @@ class Store:
         self.client.log_batch(run.info.run_id, params=flat)
         return run.info.run_id
 
+    @_explaining()
     def log(self, run_id: str, points: Iterable[tuple[str, int, float]]) -> None:
         from mlflow.entities import Metric
 
@@ -187,6 +187,7 @@ class Store:
         metrics = [Metric(_key(name), value, now, step) for name, step, value in points]
         self.client.log_batch(run_id, metrics)
 
+    @_explaining()
     def finish(
         self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str], last: Sequence[str]
     ) -> None:

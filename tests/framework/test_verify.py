@@ -15,7 +15,7 @@ FEW = ["dataset.train_per_class=4", "dataset.val_per_class=2", "dataset.test_per
 RUNS = {
     "scikit-learn": ["method=ssim_bucket_svm", "method.features=hog", *FEW],
     "Lightning": ["method=densenet_hog_center", "method.epochs=2", *FEW],
-    "matching": ["dataset=pairs_synthetic", "method=structure_correlation", "dataset.pairs=4"],
+    "matching": ["dataset=pairs_synthetic", "method=structure_correlation", "dataset.count=4"],
     "tracking": ["dataset=sea_synthetic", "method=kcf", "dataset.frames=25"],
 }
 

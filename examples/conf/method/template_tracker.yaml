@@ -1,0 +1,3 @@
+# Template matching near the last position.
+_target_: template_tracker.TemplateTracker
+reach: 24 # pixels a frame

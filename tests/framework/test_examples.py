@@ -1,0 +1,63 @@
+"""What a newcomer does first."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import aeroexp
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def examples(project):
+    shutil.copytree(ROOT / "examples", project, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(("name", "least"), [("classify", 0.3), ("match", 0.3), ("track", 0.3)])
+def test_each_example_gets_its_method_into_a_table(examples, name, least):
+    report = aeroexp.reproduce(name, ["seeds=[0]"])
+    [table] = report.tables.values()
+    assert all(cell.mean is not None for row in table.rows for cell in row[1:])
+    assert table.rows[1][1].mean > least
+    assert Path("reports", name, "figures/worst_cases.png").exists()
+
+
+def test_a_got10k_tracker_works_from_yaml_alone(examples):
+    run = aeroexp.run(["method=got10k_identity", "dataset=sea_synthetic", "dataset.frames=25"])
+    assert 0 < run.metrics["success_auc"] < 0.95
+    assert (run.predictions.groupby("item")["x"].nunique() == 1).all()
+
+
+def test_a_built_wheel_starts_a_project_outside_the_checkout(project, tmp_path):
+    source = tmp_path / "source"
+    for folder in ("aeroexp", "conf", "experiments"):
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / file, source)
+    site = tmp_path / "site-packages"
+    install = [sys.executable, "-m", "pip", "install", "-qq", "--no-deps", "--target", site, source]
+    subprocess.run(install, check=True)
+
+    def python(*words):
+        environment = {**os.environ, "PYTHONPATH": str(site)}
+        return subprocess.check_output([sys.executable, *words], text=True, env=environment)
+
+    assert python("-c", "import aeroexp.conf as c; print(c.__file__)").startswith(str(site))
+    assert "my_method.py" in python("-m", "aeroexp", "init")
+    few = ["seeds=[0]", "dataset.train_per_class=5", "dataset.test_per_class=2"]
+    assert "My method" in python(
+        "-m", "aeroexp", "reproduce", "my_experiment", *few, "method.features=hog"
+    )
+    assert "My method" in Path("reports/my_experiment/tables/table1.tex").read_text()
+
+
+def test_init_overwrites_nothing(project, cli):
+    Path("my_method.py").write_text("mine")
+    assert cli("init")[0] == 1
+    assert [path.name for path in project.iterdir()] == ["my_method.py"]
+    assert Path("my_method.py").read_text() == "mine"
