@@ -1,6 +1,8 @@
 """Box files. On disk a box is `x, y, w, h`, 1-based; in memory it is 0-based, and NaN if absent."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,18 +17,23 @@ _PADDING = re.compile(r"[ \t]*([,;])[ \t]*")
 def read_boxes(path: Path) -> np.ndarray:
     """A box for each line, (N, 4). A polygon of four corners gives the box around it."""
     rows = _read_numbers(path, "x, y, w, h, or the 8 coordinates of a polygon")
-    for line, row in enumerate(rows):
-        if len(row) == 8:
-            xs, ys = row[0::2], row[1::2]
-            rows[line] = [np.min(xs), np.min(ys), np.ptp(xs), np.ptp(ys)]
-        elif len(row) == 1 and np.isnan(row[0]):
-            rows[line] = row * 4
-        elif len(row) != 4:
-            raise UserError(
-                f"{path}, box {line + 1}: found {len(row)} values, where a box has 4 "
-                "(x, y, w, h) and a polygon 8. Write a frame without the target as NaN,NaN,NaN,NaN."
-            )
-    return from_disk(np.array(rows).reshape(-1, 4))
+    if not (isinstance(rows, np.ndarray) and rows.shape[1] == 4):
+        rows = np.array([_as_box(row, path, number) for number, row in enumerate(rows, 1)])
+    return from_disk(rows.reshape(-1, 4))
+
+
+def _as_box(row: Sequence[float], path: Path, number: int) -> Sequence[float]:
+    if len(row) == 8:
+        xs, ys = row[0::2], row[1::2]
+        return np.min(xs), np.min(ys), np.ptp(xs), np.ptp(ys)
+    if len(row) == 1 and np.isnan(row[0]):
+        return [np.nan] * 4
+    if len(row) != 4:
+        raise UserError(
+            f"{path}, box {number}: found {len(row)} values, where a box has 4 (x, y, w, h) and a "
+            "polygon 8. Write a frame without the target as NaN,NaN,NaN,NaN."
+        )
+    return row
 
 
 def read_mot(path: Path, frames: int | None = None) -> dict[int, np.ndarray]:
@@ -38,7 +45,7 @@ def read_mot(path: Path, frames: int | None = None) -> dict[int, np.ndarray]:
     rows = _read_numbers(path, form)
     if any(len(row) < 6 for row in rows):
         raise UserError(f"{path} is not in MOT's format: each line must be {form}")
-    table = np.array([row[:6] for row in rows if row[6:7] != [0]]).reshape(-1, 6)
+    table = np.array([row[:6] for row in rows if len(row) < 7 or row[6] != 0]).reshape(-1, 6)
     labels = table[:, :2]
     if not np.isfinite(labels).all() or (labels % 1).any() or (labels[:, 0] < 1).any():
         raise UserError(f"{path}: frames and ids must be whole numbers, and frames start at 1.")
@@ -72,31 +79,34 @@ def format_boxes(boxes: np.ndarray) -> str:
     return ("%.10g,%.10g,%.10g,%.10g\n" * len(boxes) % tuple(values)).replace("nan", "NaN")
 
 
-def _read_numbers(path: Path, form: str) -> list[list[float]]:
+def _read_numbers(path: Path, form: str) -> np.ndarray | list[list[float]]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    if "," in text or ";" in text:
-        text = _PADDING.sub(r"\1", text) if " " in text or "\t" in text else text
+    lines = text.replace('"', "").rstrip(",; \t\n").splitlines()
+    if lines:
+        with suppress(ValueError):  # most files are regular, and are read several times faster
+            return np.loadtxt(lines, delimiter="," if "," in text else None, comments=None, ndmin=2)
     rows = []
-    for number, line in enumerate(text.replace('"', "").rstrip(",; \t\n").splitlines(), 1):
+    for number, line in enumerate(lines, 1):
+        if not line.strip() or (not rows and _HEADER.fullmatch(line)):
+            continue  # if a blank line stood for a frame, the count of boxes will say so
         try:
-            rows.append(list(map(float, _fields(line))))
+            rows.append([float(field) for field in _fields(line)])
         except ValueError:
-            if number > 1 or not _HEADER.fullmatch(line):
-                raise UserError(
-                    f"{path}, line {number}: cannot read {line[:60]!r}. A line holds {form}, "
-                    "with a point for decimals; NaN stands for an absent target."
-                ) from None
+            raise UserError(
+                f"{path}, line {number}: cannot read {line[:60]!r}. A line holds {form}, with a "
+                "point for decimals; NaN stands for an absent target."
+            ) from None
     return rows
 
 
 def _fields(line: str) -> list[str]:
-    """Split at one kind of separator, so that a decimal comma is an error and never a field."""
-    line = line.strip().rstrip(",;")
+    """Split at one kind of separator, so that a decimal comma never makes two fields."""
+    line = _PADDING.sub(r"\1", line.strip()).rstrip(",;") or "nan"  # pandas writes NaNs as ,,,
     if ";" in line:
-        return line.split(";")
+        return line.replace(",", ".").split(";")
     return line.split() if " " in line or "\t" in line else line.split(",")

@@ -38,7 +38,7 @@ def otb_sequences() -> dict[str, list[int] | None]:
 
 
 def find_results(folder: Path, targets: Sequence[Target]) -> dict[str, list[ResultFile]]:
-    """Each tracker's files for these targets. A tracker is named by `Seq_Tracker`, or its folder."""
+    """Each tracker's files for these targets. Its name is in `Seq_Tracker`, or is its folder's."""
     by_name = _by_spelling(targets)
     found: dict[str, list[ResultFile]] = {}
     for path in files_in(folder, {*TEXT_SUFFIXES, ".mat"}, recursive=True):
@@ -48,7 +48,7 @@ def find_results(folder: Path, targets: Sequence[Target]) -> dict[str, list[Resu
         protocol: Protocol | None = None
         if parents[-2:-1] in (["tre"], ["sre"]):
             protocol = "tre" if parents[-2] == "tre" else "sre"
-            target, suffix, parents = by_name.get(_spelling(parents[-1])), "", parents[:-2]
+            target, suffix, parents = by_name.get(spelling(parents[-1])), "", parents[:-2]
         else:
             target, suffix = _split_name(path.stem, by_name)
         if target and not _NOT_BOXES.fullmatch(suffix):
@@ -89,15 +89,15 @@ def read_trials(
     return trials
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     """Toolkits write Jogging-1, Jogging.1, Jogging_1 and jogging-1."""
     return re.sub(r"[._]", "-", name.lower())
 
 
 def _by_spelling(targets: Sequence[Target]) -> dict[str, Target]:
-    by_name = {_spelling(target.name): target for target in targets}
+    by_name = {spelling(target.name): target for target in targets}
     if len(by_name) < len(targets):
-        twice = Counter(_spelling(target.name) for target in targets).most_common(1)[0][0]
+        twice = Counter(spelling(target.name) for target in targets).most_common(1)[0][0]
         raise UserError(f"Two targets are both called {twice}, but for case or punctuation.")
     if "human4-2" in by_name:  # its sequence's only target
         by_name.setdefault("human4", by_name["human4-2"])
@@ -108,7 +108,7 @@ def _split_name(stem: str, by_name: dict[str, Target]) -> tuple[Target | None, s
     """The target that a file's name starts with, the longest one, and what follows it."""
     cuts = [len(stem), *reversed([match.start() for match in re.finditer("_", stem)])]
     for cut in cuts:
-        if (target := by_name.get(_spelling(stem[:cut]))) and not stem[cut + 1 :].isdigit():
+        if (target := by_name.get(spelling(stem[:cut]))) and not stem[cut + 1 :].isdigit():
             return target, stem[cut + 1 :]
     return None, ""
 

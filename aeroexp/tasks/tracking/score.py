@@ -11,7 +11,7 @@ from aeroexp.io.files import files_in
 from aeroexp.tasks.tracking.annotations import TEXT_SUFFIXES, annotated_folders, read_targets
 from aeroexp.tasks.tracking.otb_scores import judge, metric_name, precision, success
 from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
-from aeroexp.tasks.tracking.results import find_results, otb_sequences, read_trials
+from aeroexp.tasks.tracking.results import find_results, otb_sequences, read_trials, spelling
 from aeroexp.tasks.tracking.sequences import Target
 
 
@@ -36,9 +36,7 @@ def ground_truth(folder: Path) -> list[Target]:
         if np.isnan(boxes).all():
             raise UserError(f"The ground truth of {name} in {folder} has no box.")
     otb = {name.lower() for name in otb_sequences()}
-    is_otb = all(
-        name.lower().replace(".", "-").replace("_", "-").split("-")[0] in otb for name in tracks
-    )
+    is_otb = all(spelling(name).partition("-")[0] in otb for name in tracks)
     return [(Target.with_otb_rules if is_otb else Target)(*track) for track in tracks.items()]
 
 
