@@ -32,7 +32,7 @@ class Results:
             self.runs[method, dataset] = [
                 Run(record, task, *labels) for record, task in zip(stored, tasks, strict=True)
             ]
-        self._draws: dict[Term, np.ndarray] = {}
+        self._draws: dict[Term, tuple[np.ndarray, int]] = {}
 
     def method_label(self, name: str) -> str:
         return self.experiment.method(name).label or name
@@ -87,25 +87,25 @@ class Results:
         return max(sorted(counts), key=counts.__getitem__, default=None)
 
     def measure(
-        self, function: Callable[[Mapping[Term, np.ndarray]], np.ndarray], needs: Iterable[Term]
+        self, function: Callable[[Mapping[Term, np.ndarray]], np.ndarray], needs: Sequence[Term]
     ) -> Estimate:
-        terms = {term: self._draws_of(term) for term in needs}
-        counts = [
-            run.predictions["unit"].nunique()
-            for term, draws in terms.items()
-            if draws.shape[1] > 1
-            for run in self.runs[term.method, term.dataset]
-        ]
-        return estimate(function, terms, min(counts, default=None))
+        for term in needs:
+            if term not in self._draws:
+                runs = self.runs[term.method, term.dataset]
+                rows, counts = zip(*(self._resampled(run, term) for run in runs), strict=True)
+                self._draws[term] = np.array(np.broadcast_arrays(*rows)), min(counts)
+        units = min(filter(None, (self._draws[term][1] for term in needs)), default=None)
+        return estimate(function, {term: self._draws[term][0] for term in needs}, units)
 
-    def _draws_of(self, term: Term) -> np.ndarray:
-        if term not in self._draws:
-            rows = [
-                run.value(term.metric, term.condition, self._resamplings[_data_of(run)])
-                for run in self.runs[term.method, term.dataset]
-            ]
-            self._draws[term] = np.array(np.broadcast_arrays(*rows))
-        return self._draws[term]
+    def _resampled(self, run: Run, term: Term) -> tuple[np.ndarray, int]:
+        """The term's value in each draw, and how many units it rests on."""
+        used: set[str] = set()
+
+        def weigh(units: np.ndarray) -> np.ndarray:
+            used.update(units)
+            return self._resamplings[_data_of(run)](units)
+
+        return run.value(term.metric, term.condition, weigh), len(used)
 
     @cached_property
     def _resamplings(self) -> dict[tuple[str, str], Resampling]:

@@ -1,7 +1,10 @@
 """Where runs are kept. The only user of MLflow."""
 
+import logging
 import os
 
 # MLflow reads these when it is imported; the user's own values win.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+# It logs a traceback for each database error that it then raises, and we report.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)

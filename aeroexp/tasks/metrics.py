@@ -11,7 +11,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-# Maps n unit labels to their weights in each draw: (draws, n).
+# Maps n unit labels to their weights in each draw: (draws, n). Ask it only about the units that
+# count towards the value, since a verdict depends on how many those are.
 Weigh = Callable[[np.ndarray], np.ndarray]
 
 
@@ -34,6 +35,7 @@ class Metric:
 def weighted_mean(values: pd.Series, units: pd.Series, weigh: Weigh) -> np.ndarray:
     """The mean of the `values` that are not NaN, each weighted as its unit is."""
     per_unit = values.astype(float).groupby(units.to_numpy()).agg(["sum", "count"])
+    per_unit = per_unit[per_unit["count"] > 0]
     weights = weigh(per_unit.index.to_numpy())
     with np.errstate(invalid="ignore", divide="ignore"):
         return (weights @ per_unit["sum"].to_numpy()) / (weights @ per_unit["count"].to_numpy())
