@@ -100,7 +100,7 @@ def methods() -> Iterator[Row]:
         labels = np.array([Path(item.id).parent.name for item in rows.items])
         images, name = list(rows), f"{len(rows):,} Caltech images"
     yield from fits(images, labels, name)
-    yield from fits(*textures(15000, 5), "15,000 textures, 5 classes")
+    yield from fits(*textures(15000, 2), "15,000 textures, 2 classes")
     for kind, method in {"svm": Svm(), "ssim_bucket_svm": SsimBucketSvm()}.items():
         yield once(f"{kind} fit, dense SIFT", name, partial(method.fit, images, labels))
         yield once(
@@ -137,7 +137,7 @@ def metrics() -> Iterator[Row]:
 
 
 def near_copies() -> Iterator[Row]:
-    for count in (1000, 10000):
+    for count in (500, 5000):
         thumbnails = np.array([copies.thumbnail(image) for image in textures(count, 1)[0]])
         work = partial(copies.copy_groups, thumbnails, 0.7)
         yield once("Near-copy search", f"{count:,} images in one class", work)

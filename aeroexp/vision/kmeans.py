@@ -17,11 +17,17 @@ def kmeans(
     `assign(centroids)` gives each point's centroid. One that attracts no point is dropped.
     """
     centroids = points[rng.choice(len(points), min(k, len(points)), replace=False)]
-    members = assign(centroids)
+    sums, counts = np.zeros(centroids.shape), np.zeros(len(centroids))
+    alive, members = np.arange(len(centroids)), np.full(len(points), -1)
     for _ in range(rounds):
-        shares = (members == np.unique(members)[:, None]).astype(points.dtype)
-        centroids = (shares @ points) / shares.sum(axis=1, keepdims=True)
-        previous, members = members, assign(centroids)
-        if np.array_equal(previous, members):
-            break
-    return centroids[np.unique(members)]
+        previous, members = members, alive[assign(centroids)]
+        if not len(moved := np.flatnonzero(members != previous)):
+            return centroids
+        # Soon few points move, so the sums are updated rather than taken anew.
+        numbers = np.arange(len(sums))[:, None]
+        change = (members[moved] == numbers).astype(points.dtype) - (previous[moved] == numbers)
+        sums += change @ points[moved]
+        counts += change.sum(axis=1)
+        alive = np.flatnonzero(counts)
+        centroids = (sums[alive] / counts[alive, None]).astype(points.dtype)
+    return centroids[np.unique(assign(centroids))]

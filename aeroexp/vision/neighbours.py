@@ -11,23 +11,21 @@ def nearest_neighbours(vectors: np.ndarray, k: int) -> np.ndarray:
     """(n, at most k): the other rows with the highest inner product. Exact up to 2,048 rows."""
     n, rng = len(vectors), np.random.default_rng(0)
     k = min(k, n - 1)
-    found = []
+    others, closeness = np.full((n, k), -1), np.full((n, k), -np.inf, vectors.dtype)
     for _ in range(_TREES if n > _LEAF else 1):
-        others, closeness = np.empty((n, k), int), np.empty((n, k), vectors.dtype)
         for leaf in _leaves(vectors, np.arange(n), rng):
             products = vectors[leaf] @ vectors[leaf].T
             np.fill_diagonal(products, -np.inf)
-            best = np.argpartition(products, -k, axis=1)[:, len(leaf) - k :]
-            others[leaf], closeness[leaf] = leaf[best], np.take_along_axis(products, best, 1)
-        found.append((others, closeness))
-    others, closeness = (np.hstack(columns) for columns in zip(*found, strict=True))
-    order = np.argsort(others, axis=1, kind="stable")
-    others, closeness = (
-        np.take_along_axis(others, order, 1),
-        np.take_along_axis(closeness, order, 1),
-    )
-    closeness[:, 1:][others[:, 1:] == others[:, :-1]] = -np.inf  # found by several trees
-    return np.take_along_axis(others, np.argsort(-closeness, axis=1, kind="stable")[:, :k], 1)
+            position = np.full(n + 1, -1)
+            position[leaf] = np.arange(len(leaf))
+            known = position[others[leaf]]  # those that an earlier tree found
+            products[np.nonzero(known >= 0)[0], known[known >= 0]] = -np.inf
+            products = np.hstack([products, closeness[leaf]])
+            names = np.hstack([np.broadcast_to(leaf, (len(leaf), len(leaf))), others[leaf]])
+            best = np.argpartition(products, -k, axis=1)[:, len(leaf) :]
+            others[leaf] = np.take_along_axis(names, best, 1)
+            closeness[leaf] = np.take_along_axis(products, best, 1)
+    return np.take_along_axis(others, np.argsort(-closeness, axis=1, kind="stable"), 1)
 
 
 def _leaves(

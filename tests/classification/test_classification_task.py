@@ -40,7 +40,8 @@ class Tagged(SpacecraftSynthetic):
 class Contrary(BaseEstimator):
     """Takes images, and answers with its lowest score."""
 
-    def fit(self, images, labels, validation=None):
+    def fit(self, images, labels, validation=None, groups=None):
+        self.groups_ = groups
         self.given_, self.classes_ = (images, labels, validation), np.unique(labels)[::-1]
         return self
 
@@ -93,6 +94,7 @@ def test_an_own_estimator_gets_images_and_its_own_answers_count():
     assert len({item.id for item in images.items}) == len(labels) == 3 * 30
     assert [item.id.split("/")[1] for item in images.items] == labels.tolist()
     assert [item.key is None for item in validation[0].items] == [False, True] * 5
+    assert [f"0/{item.id[:-2]}" for item in images.items] == method.groups_.tolist()
     assert set(table["predicted"]) == {"station"}
     by_condition = table.pivot(index="item", columns="condition", values="score/station")
     np.testing.assert_allclose(by_condition.sum(axis=1), 255)

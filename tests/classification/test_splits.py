@@ -70,6 +70,18 @@ def test_groups_stay_whole_and_a_class_with_two_reaches_both_parts(pairs, share,
     assert (counts["part"] == counts["group"].clip(upper=2)).all()
 
 
+def test_large_groups_are_tested_only_where_small_ones_cannot_fill_the_part():
+    def tested(sizes, seed):
+        groups = np.repeat(np.arange(len(sizes)), sizes)
+        return frozenset(
+            groups[deal(0 * groups, groups, [0.8, 0.2], np.random.default_rng(seed)) == 1]
+        )
+
+    assert all(min(tested([200, 50, 40] + [1] * 30, seed)) > 2 for seed in range(10))
+    flights = {tested(range(40, 50), seed) for seed in range(10)}
+    assert len(flights) > 5 and set(map(len, flights)) == {2}
+
+
 def test_shares_are_met_in_each_class_and_only_the_split_seed_moves_them(folder_of):
     root = folder_of({"a": 30, "b": 10})
     tables = [

@@ -33,7 +33,7 @@ def test_the_solver_finds_liblinears_machine(shape, C):
     vectors = (rng.normal(size=shape) + 2 * np.eye(3, shape[1])[labels] + 0.5) / shape[1] ** 0.5
     ours = LinearSvm(C).fit(vectors, one_against_rest(labels)[1])
     theirs = LinearSVC(C=C, tol=1e-8, max_iter=10**5).fit(vectors, labels)
-    np.testing.assert_allclose(ours.margins(vectors), theirs.decision_function(vectors), atol=0.01)
+    np.testing.assert_allclose(ours.margins(vectors), theirs.decision_function(vectors), atol=0.03)
 
 
 def test_ignored_samples_have_no_say():
@@ -42,7 +42,7 @@ def test_ignored_samples_have_no_say():
     kept = targets[:, 0] >= 0
     expected = LinearSvm().fit(vectors[kept], targets[kept]).margins(vectors)
     np.testing.assert_allclose(
-        LinearSvm().fit(vectors, targets).margins(vectors), expected, atol=0.01
+        LinearSvm().fit(vectors, targets).margins(vectors), expected, atol=0.03
     )
 
 

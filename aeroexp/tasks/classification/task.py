@@ -1,5 +1,6 @@
 """Classification: fit once on the training part, then label a part under each condition."""
 
+import inspect
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -43,16 +44,20 @@ class Classification(Task):
 
     def fit(self, method: Any, dataset: Any, augmentation: Any, trainer: Trainer) -> bool:
         train, val = dataset.part("train"), dataset.part("val")
-        images, labels = train.images, train.labels
+        images, labels, units = train.images, train.labels, train.units
         if augmentation is not None:
             images = Images(images.items, augmentation.train)
             if not getattr(method, "draws_epochs", False):
                 epochs = range(getattr(augmentation, "copies", 1))
                 images = Images(item for epoch in epochs for item in images.epoch(epoch).items)
-                labels = np.concatenate([labels for _ in epochs])
+                labels, units = (np.concatenate([each] * len(epochs)) for each in (labels, units))
         spread = _validation_conditions(augmentation, len(val.images))
         validation = (under(augmentation, val.images, spread), val.labels) if spread else None
-        trainer.fit(method, (images, labels), validation=validation)
+        offered = {"groups": units, "validation_groups": val.units if spread else None}
+        wanted = offered.keys() & inspect.signature(method.fit).parameters.keys()
+        trainer.fit(
+            method, (images, labels), validation, **{name: offered[name] for name in wanted}
+        )
 
         learnt = getattr(method, "classes_", None)
         if labels.ndim == 2 and learnt is not None and len(learnt) == len(dataset.classes):

@@ -1,17 +1,15 @@
 """Using a fitted classifier on new files, and looking over a dataset."""
 
-import base64
-import io
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from aeroexp.errors import UserError
+from aeroexp.io.encoded import decoded, encoded
 from aeroexp.io.images import images_in, read_image, unreadable
 from aeroexp.io.tables import write_csv
 from aeroexp.tasks.base import Inspection
@@ -47,12 +45,14 @@ def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
     if "image" not in inputs or inputs.empty:
         raise UserError("The input needs a column `image`, with the bytes of an image file.")
     cells = enumerate(inputs["image"])
-    return _labelled(method, (Item(str(i), None, partial(_decoded, i, cell)) for i, cell in cells))
+    return _labelled(
+        method, (Item(str(i), None, partial(decoded, cell, "image", i)) for i, cell in cells)
+    )
 
 
 def example_inputs(dataset: Any) -> pd.DataFrame:
     images = dataset.part("test").images
-    return pd.DataFrame({"image": [_encoded(images[i]) for i in evenly(len(images), _EXAMPLES)]})
+    return pd.DataFrame({"image": [encoded(images[i]) for i in evenly(len(images), _EXAMPLES)]})
 
 
 def inspect(dataset: Any) -> Inspection:
@@ -83,17 +83,3 @@ def _labelled(method: Any, items: Iterable[Item]) -> pd.DataFrame:
     table = pd.DataFrame(scores, columns=[f"{SCORE}{name}" for name in method.classes_])
     table.insert(0, "predicted", predicted.astype(str))
     return table
-
-
-def _encoded(image: np.ndarray) -> str:
-    file = io.BytesIO()
-    Image.fromarray(image).save(file, "PNG")
-    return base64.b64encode(file.getvalue()).decode()
-
-
-def _decoded(row: int, cell: bytes | str) -> np.ndarray:
-    try:
-        content = base64.b64decode(cell) if isinstance(cell, str) else cell
-        return read_image(cast(Path, io.BytesIO(content)))
-    except (TypeError, ValueError, UserError) as error:
-        raise UserError(f"Row {row} of `image` is no image file, as bytes or base64.") from error

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+_LARGE = 0.25  # of a class's weight in a part
+
 
 def linked(*groupings: np.ndarray) -> np.ndarray:
     """For each row, the first row that it reaches through shared values in any grouping."""
@@ -27,9 +29,9 @@ def deal(
     A group of n images weighs √n. By images alone, one much-copied picture could fill a class's
     training part and leave it no other.
 
-    Groups come in random order, but those too large for the smallest part come first. Each goes
-    where it most reduces the χ² distance from the `shares` of its classes, unless it is a class's
-    last chance to reach a part.
+    Groups come in random order, the large ones first. Each goes where it most reduces the χ²
+    distance from the `shares` of its classes, with two exceptions. A class's last groups go to the
+    parts that still lack it. And no group dominates a lesser part that small ones can fill.
     """
     (classes, names), codes = pd.factorize(labels), pd.factorize(groups)[0]
     pairs, counts = np.unique(codes * len(names) + classes, return_counts=True)
@@ -37,18 +39,21 @@ def deal(
     weights = counts / np.sqrt(np.bincount(codes))[owners]
     wanted = np.outer(np.bincount(kinds, weights), shares)  # (classes, parts)
     bounds = np.searchsorted(owners, np.arange(codes.max() + 2))
-    bulk = np.maximum.reduceat((weights - 1) / wanted.min(axis=1)[kinds], bounds[:-1])
-    order = np.lexsort((rng.random(len(bulk)), np.where(bulk > 0.5, -bulk, 0)))
+    large = (weights[:, None] - 1) / wanted[kinds] > _LARGE  # (pairs, parts)
+    in_small = np.column_stack([np.bincount(kinds, weights * ~column) for column in large.T])
+    barred = large & (in_small >= wanted)[kinds] & (np.array(shares) < max(shares))
+    early = np.bincount(owners, large.any(axis=1)) > 0
+    order = np.lexsort((rng.random(len(early)), ~early))
 
     held, groups_left = np.zeros_like(wanted), np.bincount(kinds)
-    parts = np.empty(len(bulk), int)
+    parts = np.empty(len(order), int)
     for group in order:
         span = slice(bounds[group], bounds[group + 1])
         kind, weight = kinds[span], weights[span, None]
         gain = weight * (1 - (held[kind] + weight / 2) / wanted[kind])
         empty = held[kind] == 0
         urgent = empty & (groups_left[kind] <= empty.sum(axis=1))[:, None]
-        parts[group] = (gain + 1e9 * urgent).sum(axis=0).argmax()
+        parts[group] = (gain + 1e12 * urgent - 1e6 * barred[span]).sum(axis=0).argmax()
         held[kind, parts[group]] += weight[:, 0]
         groups_left[kind] -= 1
     return parts[codes]

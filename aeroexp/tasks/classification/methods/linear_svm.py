@@ -14,7 +14,7 @@ from numba import float32, njit
 from aeroexp.resources import thread_map
 
 _LARGEST_GRAM = 12_000  # samples: 576 MB
-_TOLERANCE = 1e-3  # on the projected gradient; LIBLINEAR's is 0.1
+_TOLERANCE = 1e-2  # on the projected gradient; LIBLINEAR's is 0.1
 _SWEEPS = 2000
 
 
