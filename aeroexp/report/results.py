@@ -65,7 +65,8 @@ class Results:
             if self.experiment.paper and not entry.paper_data:
                 marks.append("not the paper's data")
             label, title = self.dataset_label(name), str(summary.about["title"])
-            heading = title if label.lower() in title.lower() else f"{label}: {title}"
+            obvious = len(self.experiment.datasets) == 1 or label.lower() in title.lower()
+            heading = title if obvious else f"{label}: {title}"
             heading += f" ({', '.join(marks)})" if marks else ""
             credit = summary.about.get("credit")
             parts = [heading, summary.description, entry.note, credit and f"Credit: {credit}"]

@@ -100,7 +100,7 @@ def _fill_with_metrics(table: Table, output: Output, results: Results, runs: lis
         against = results.method_label(str(reference))
         _note(table, f"Each minus {against}, with a 95% interval, paired over units and seeds.")
     else:
-        _note(table, "Mean ± standard deviation over n seeds; the best mean is in bold.")
+        _note(table, "Mean ± standard deviation over n seeds.")
 
 
 def _cell(results: Results, pair: Pair, name: str, condition: str | None, table: Table) -> Cell:
