@@ -82,7 +82,7 @@ def fit_module(
     """
     allowed = resources.current()
     keeper = EpochKeeper(trainer, Rules(monitor, mode, tolerance, patience, stop_at_loss), measure)
-    with _quiet(), _interruptible(), seeded(trainer.seed, "fit"):
+    with quiet(), _interruptible(), seeded(trainer.seed, "fit"):
         lightning = pl.Trainer(
             accelerator=allowed.device,
             devices=1,
@@ -134,7 +134,8 @@ class _Loader:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
+    """Without Lightning's banners and tips."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     for logger in loggers:

@@ -8,16 +8,16 @@ size: 176 # of the input, pixels a side
 stem_stride: 4 # of the 7×7 convolution; 2 costs three times as much
 bottleneck: 32 # channels between a layer's 1×1 and 3×3 convolutions
 feature_width: 128 # of the layer on which centre loss acts
-hog_scale: 0.1 # the standard deviation of each HOG value where it joins the network's
+hog_scale: 0.03 # the standard deviation of each HOG value where it joins the network's
 
-epochs: 60 # at most
-batch_size: 16 # images
+epochs: 80 # at most
+batch_size: 32 # images
 optimizer: adamw # or sgd
-learning_rate: 0.003 # at its peak
+learning_rate: 0.01 # at its peak
 schedule: one_cycle # or constant
 momentum: 0.9 # SGD's, or Adam's β₁
 weight_decay: 0.05 # not on biases and normalisation
-label_smoothing: 0.1 # the share of a label that is spread over all classes
 balance_groups: true # draw a group of n near-copies as often as √n lone images
+average_views: true # predict from four mirrored and turned views, if that is better on validation
 patience: null # stop after this many epochs without a better validation score
 stop_at_loss: null # stop once an epoch's mean training loss is this low

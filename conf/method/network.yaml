@@ -5,6 +5,7 @@ size: 176 # of the input, pixels a side
 epochs: 30 # at most
 batch_size: 16 # images
 balance_groups: true # draw a group of n near-copies as often as √n lone images
+average_views: true # predict from four mirrored and turned views, if that is better on validation
 patience: null # stop after this many epochs without a better validation score
 stop_at_loss: null # stop once an epoch's mean training loss is this low
 
@@ -14,4 +15,3 @@ learning_rate: 0.003 # at its peak
 schedule: one_cycle # or constant
 momentum: 0.9 # SGD's, or Adam's β₁
 weight_decay: 0.05 # not on biases and normalisation
-label_smoothing: 0.1 # the share of a label that is spread over all classes

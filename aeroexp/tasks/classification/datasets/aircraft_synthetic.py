@@ -49,14 +49,23 @@ _AIRFRAMES = {
     "airliner": Airframe(Surface(0.25, 0.9, 0.42, 0.42, 0.09), _SWEPT_TAIL, 0.1, (0.35,)),
     "bomber": Airframe(Surface(0.55, 1.1, 0.8, 0.4, 0.14), _SWEPT_TAIL, 0.06, (0.35, 0.65)),
     "delta": Airframe(Surface(0.4, 0.6, 1.15, 1.25, 0.08), None, 0.08),
-    "fighter": Airframe(Surface(0.2, 0.65, 0.5, 0.7, 0.16), Surface(-0.6, 0.42, 0.28, 0.36, 0.12), 0.13),
+    "fighter": Airframe(
+        Surface(0.2, 0.65, 0.5, 0.7, 0.16), Surface(-0.6, 0.42, 0.28, 0.36, 0.12), 0.13
+    ),
     "flying_wing": Airframe(Surface(0.5, 1.15, 0.8, 0.85, 0.18), None, 0.14, body=(-0.45, 0.52)),
-    "patrol": Airframe(Surface(0.2, 1.2, 0.04, 0.18, 0.07), Surface(-0.6, 0.28, 0.05, 0.14, 0.08), 0.07, body=(-0.75, 0.65)),
+    "patrol": Airframe(
+        Surface(0.2, 1.2, 0.04, 0.18, 0.07),
+        Surface(-0.6, 0.28, 0.05, 0.14, 0.08),
+        0.07,
+        body=(-0.75, 0.65),
+    ),
     "radar_picket": Airframe(_SWEPT, _SWEPT_TAIL, 0.09, (0.4, 0.7), radome=0.23),
     "swing_wing": Airframe(Surface(0.15, 0.55, 0.72, 0.55, 0.12), _SWEPT_TAIL, 0.09),
     "transport": Airframe(Surface(0.28, 1.15, 0.04, 0.32, 0.17), _PLAIN_TAIL, 0.14, (0.27, 0.52)),
-    "twin_boom": Airframe(Surface(0.38, 1.05, 0.04, 0.3, 0.16), _PLAIN_TAIL, 0.13, (0.3,), (-0.25, 0.85), 0.32),
-}  # fmt: skip
+    "twin_boom": Airframe(
+        Surface(0.38, 1.05, 0.04, 0.3, 0.16), _PLAIN_TAIL, 0.13, (0.3,), (-0.25, 0.85), 0.32
+    ),
+}
 
 
 class AircraftSynthetic(GeneratedDataset):

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import cv2
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.methods.features import Features
 from aeroexp.tasks.classification.methods.svm import Svm
+from aeroexp.tasks.classification.sampling import one_pass
 from aeroexp.vision.resizing import square
 
 _SILHOUETTE = 64  # pixels a side
@@ -18,15 +19,25 @@ _DEGREES = np.array([1, 2, 3, 3, 6, 4, 6])  # roots that bring the seven to comp
 
 
 class SiftHuSvm(Svm):
+    draws_epochs = True
+
     def __init__(
         self,
         feature_options: dict[str, Any] | None = None,
         hu_weight: NonNegativeFloat = 0.1,
+        laps: PositiveInt = 12,
+        balance_groups: bool = True,
         C: PositiveFloat = 10.0,
         seed: int = 0,
     ) -> None:
         super().__init__("dense_sift", feature_options, C, seed)
         self.features = WithHuMoments(self.features, hu_weight)
+        self.laps, self.balance_groups = laps, balance_groups
+
+    def fit(self, images: Iterable[np.ndarray], labels: np.ndarray, groups: Any = None) -> Self:
+        balanced = groups if self.balance_groups else None
+        shown, rows = one_pass(Images.of(images), balanced, self.seed, self.laps)
+        return super().fit(shown, np.asarray(labels)[rows])
 
 
 @dataclass

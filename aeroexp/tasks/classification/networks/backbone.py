@@ -18,12 +18,15 @@ from aeroexp.io.files import file_digest, files_in
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks.pixels import as_tensor
 
+_LAYERS = 4
 _BATCH = {"cpu": 8, "cuda": 64}
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class Encoder(nn.Module):
-    """Images in 0..1 to vectors: a transformer's class token and mean patch, or a CNN's mean."""
+    """Images in 0..1 to vectors: the class token and mean patch of each of a transformer's last
+    layers, or the mean of a convolutional network's last maps.
+    """
 
     mean: torch.Tensor
     std: torch.Tensor
@@ -38,10 +41,12 @@ class Encoder(nn.Module):
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         pixels = ((images - self.mean) / self.std).to(self.model.dtype)
-        states = self.model(pixel_values=pixels, **self._options).last_hidden_state.float()
-        if states.ndim == 4:
-            return states.mean((2, 3))
-        return torch.cat([states[:, 0], states[:, 1:].mean(1)], 1)
+        output = self.model(pixel_values=pixels, output_hidden_states=True, **self._options)
+        if output.last_hidden_state.ndim == 4:
+            return output.last_hidden_state.float().mean((2, 3))
+        normalise = getattr(self.model, "layernorm", nn.Identity())
+        layers = [normalise(tokens).float() for tokens in output.hidden_states[1:][-_LAYERS:]]
+        return torch.cat([part for x in layers for part in (x[:, 0], x[:, 1:].mean(1))], 1)
 
 
 class Backbone:

@@ -8,7 +8,6 @@ targets as `targets.encode` gives them.
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -23,8 +22,9 @@ from aeroexp.errors import UserError
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks import targets
 from aeroexp.tasks.classification.networks.pixels import as_tensor
-from aeroexp.tasks.classification.networks.sampling import Sampler, group_weights
 from aeroexp.tasks.classification.networks.training import Recipe, Supervised
+from aeroexp.tasks.classification.networks.views import views_of
+from aeroexp.tasks.classification.sampling import Sampler, group_weights
 from aeroexp.tasks.classification.scoring import TopScore
 from aeroexp.trainers.lightning import Batches, seeded
 from aeroexp.trainers.trainer import Trainer
@@ -39,6 +39,7 @@ class TorchClassifier(Recipe, TopScore):
 
     size: PositiveInt = 176
     balance_groups: bool = True
+    average_views: bool = True
     draws_epochs = True
 
     def _build(self, classes: int) -> nn.Module:
@@ -67,6 +68,11 @@ class TorchClassifier(Recipe, TopScore):
         learner, truth = self._learner(), targets.encode(labels, self.classes_)
         sampler = Sampler(Images.of(images), groups if self.balance_groups else None, trainer.seed)
 
+        held = None
+        if validation is not None and len(validation[1]):
+            weights = group_weights(validation_groups, len(validation[1]))
+            held = Images.of(validation[0]), targets.encode(validation[1], self.classes_), weights
+
         def make(draws: np.ndarray) -> Tensors:
             return *self._inputs(sampler.images(draws)), truth[draws[:, 0]]
 
@@ -75,6 +81,7 @@ class TorchClassifier(Recipe, TopScore):
                 self.accuracies_.append(values["validation/accuracy"])
             trainer.log(values, epoch)
 
+        self.views_ = 1
         self.accuracies_: list[float] = []
         replace(trainer, log=log).fit(
             learner,
@@ -82,8 +89,14 @@ class TorchClassifier(Recipe, TopScore):
             epochs=self.epochs,
             patience=self.patience,
             stop_at_loss=self.stop_at_loss,
-            **self._selection(learner, validation, validation_groups),
+            **(self._selection(learner, *held) if held else {}),
         )
+        if held and self.average_views:
+            losses = {}
+            for count in (1, 4):
+                self.views_ = count
+                losses[count] = self._scores(*held)["validation/loss"]
+            self.views_ = min(losses, key=losses.__getitem__)
         return self
 
     def predict_proba(self, images: Iterable[np.ndarray]) -> np.ndarray:
@@ -91,22 +104,18 @@ class TorchClassifier(Recipe, TopScore):
 
     def scalars(self) -> dict[str, float]:
         """How the validation accuracy moved, for claims about convergence."""
-        return curve_summary(np.array(self.accuracies_)) if self.accuracies_ else {}
+        summary = curve_summary(np.array(self.accuracies_)) if self.accuracies_ else {}
+        return {**summary, "views": self.views_}
+
+    def _scores(self, images: Images, truth: torch.Tensor, weights: np.ndarray) -> dict[str, float]:
+        scores = targets.scores_of(self._logits(images), truth, weights)
+        return {f"validation/{name}": value for name, value in scores.items()}
 
     def _selection(
-        self, learner: pl.LightningModule, validation: Any, groups: Any
+        self, learner: pl.LightningModule, images: Images, truth: torch.Tensor, weights: np.ndarray
     ) -> dict[str, Any]:
         """The trainer's options for choosing among epochs on the validation images."""
-        if validation is None or not len(validation[1]):
-            return {}
-        images, truth = Images.of(validation[0]), targets.encode(validation[1], self.classes_)
-        weights = group_weights(groups, len(images))
-
-        def measure() -> dict[str, float]:
-            scores = targets.scores_of(self._logits(images), truth, weights)
-            return {f"validation/{name}": value for name, value in scores.items()}
-
-        options: dict[str, Any] = {"measure": measure}
+        options: dict[str, Any] = {"measure": lambda: self._scores(images, truth, weights)}
         if is_overridden("validation_step", learner):
             parts = self._split(np.arange(len(images)))
             options["validation"] = Batches(lambda i: (*self._inputs(images[i]), truth[i]), parts)
@@ -126,15 +135,18 @@ class TorchClassifier(Recipe, TopScore):
     def _apply(
         self, layers: Callable[..., torch.Tensor], images: Images, width: int
     ) -> torch.Tensor:
-        """(N, width), always in fp32: a saved model then gives the same answers anywhere."""
+        """(N, width), the mean over views. In fp32, so a saved model answers alike anywhere."""
         device = torch.device(resources.current().device)
         if next(self.network_.parameters()).device.type != device.type:
             self.network_.to(device)
         outputs = torch.empty(len(images), width)
-        with torch.no_grad():
-            for start in range(0, len(images), _SCORING_BATCH):
-                rows = slice(start, start + _SCORING_BATCH)
-                outputs[rows] = layers(*(part.to(device) for part in self._inputs(images[rows])))
+        step = _SCORING_BATCH // self.views_
+        for start in range(0, len(images), step):
+            views = views_of(images[start : start + step], self.views_)
+            inputs = self._inputs(Images(item for view in views for item in view.items))
+            with torch.no_grad():
+                each = layers(*(part.to(device) for part in inputs))
+            outputs[start : start + step] = each.unflatten(0, (self.views_, -1)).mean(0)
         return outputs
 
 

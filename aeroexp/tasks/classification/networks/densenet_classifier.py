@@ -15,6 +15,7 @@ from aeroexp.tasks.classification.networks.classifier import Tensors, TorchClass
 from aeroexp.tasks.classification.networks.densenet import CenterLoss, DenseNet
 from aeroexp.tasks.classification.networks.pixels import as_tensor
 from aeroexp.tasks.classification.networks.spread import diagnosis
+from aeroexp.tasks.classification.networks.targets import losses_of
 from aeroexp.tasks.classification.networks.training import Supervised
 from aeroexp.trainers.lightning import seeded
 from aeroexp.vision.hog import hog
@@ -33,7 +34,10 @@ class DenseNetClassifier(TorchClassifier):
     stem_stride: PositiveInt = 4
     bottleneck: PositiveInt = 32
     feature_width: Annotated[int, Field(ge=2)] = 128
-    hog_scale: PositiveFloat = 0.1
+    hog_scale: PositiveFloat = 0.03
+    epochs: PositiveInt = 80
+    batch_size: Annotated[int, Field(ge=2)] = 32
+    learning_rate: PositiveFloat = 0.01
 
     _last = None  # the images that were scored last, and their features
 
@@ -123,6 +127,6 @@ class JointlySupervised(Supervised):
 
     def training_step(self, batch: Tensors, index: int) -> torch.Tensor:
         x, y = self.network.features(*batch[:-1]), batch[-1]
-        loss = self.cross_entropy(self.network.classifier(x), y) + self.weight * self.center(x, y)
+        loss = losses_of(self.network.classifier(x), y).mean() + self.weight * self.center(x, y)
         self.center.update(x, y)
         return loss

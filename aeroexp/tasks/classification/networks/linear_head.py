@@ -1,6 +1,9 @@
-"""Logistic regression on embeddings, with its penalty chosen on held-out data."""
+"""A linear head in closed form: discriminant analysis with a shrunk covariance Σ + s·I.
 
-from collections.abc import Iterator, Sequence
+Weighing directions by their variance within a class mutes those that augmentation moves.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +11,9 @@ import torch
 
 from aeroexp.tasks.classification.networks.targets import losses_of
 
-_ITERATIONS, _FOLDS = 100, 3
+Head = tuple[torch.Tensor, torch.Tensor]  # weight (C, D) and bias (C,)
+_FOLDS, _CHUNK = 3, 4096
+_SOFTENINGS = np.geomspace(1e-3, 1, 19).tolist()  # the raw logits are far too sure
 
 
 @dataclass(frozen=True)
@@ -17,55 +22,73 @@ class Examples:
     targets: torch.Tensor  # as `targets.encode` gives them
     weights: torch.Tensor  # (N,)
 
-    def __getitem__(self, rows: np.ndarray) -> "Examples":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Examples":
         return Examples(self.vectors[rows], self.targets[rows], self.weights[rows])
 
-    def loss(self, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-        losses = losses_of(torch.addmm(bias, self.vectors, weight.T), self.targets)
-        return losses @ self.weights / self.weights.sum()
+    def losses(self, head: Head) -> np.ndarray:
+        """The summed loss under each softening of the head's logits."""
+        logits = torch.addmm(head[1], self.vectors, head[0].T)
+        return np.array([losses_of(s * logits, self.targets) @ self.weights for s in _SOFTENINGS])
 
 
-def folds(train: Examples, groups: np.ndarray) -> Iterator[tuple[Examples, Examples]]:
-    """Training and held-out parts that keep each group whole, and spread each class over all."""
-    names, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    kinds = train.targets[first] if train.targets.ndim == 1 else train.targets[first].argmax(1)
-    fold_of = np.empty(len(names), int)
-    fold_of[np.argsort(kinds.numpy(), kind="stable")] = np.arange(len(names)) % _FOLDS
-    for fold in range(min(_FOLDS, len(names)) if len(names) > 1 else 0):
-        yield train[fold_of[codes] != fold], train[fold_of[codes] == fold]
+@dataclass(frozen=True)
+class Choice:
+    loss: float
+    shrinkage: float
+    softening: float
 
 
-def best_penalty(
-    trials: Iterator[tuple[Examples, Examples]], classes: int, penalties: Sequence[float]
-) -> float:
-    """The penalty with the least loss on the held-out parts; the largest, if there are none."""
-    ordered = sorted(penalties, reverse=True)
-    total = np.zeros(len(ordered))
-    for train, held in trials if len(ordered) > 1 else ():
-        total += [float(held.loss(*head)) for head in path(train, classes, ordered)]
-    return ordered[total.argmin()]
+def choose(losses: np.ndarray, shrinkages: Sequence[float]) -> Choice:
+    """The best cell of held-out `losses`, (shrinkages, softenings)."""
+    row, column = np.unravel_index(losses.argmin(), losses.shape)
+    return Choice(float(losses[row, column]), shrinkages[row], _SOFTENINGS[column])
 
 
-def path(
-    train: Examples, classes: int, penalties: Sequence[float]
-) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-    """Weight (C, D) and bias (C,) that minimise loss + ½·penalty·‖weight‖², each from the last."""
-    weight = torch.zeros(classes, train.vectors.shape[1], requires_grad=True)
-    bias = torch.zeros(classes, requires_grad=True)
-    for penalty in penalties:
-        _minimise(train, weight, bias, penalty)
-        yield weight.detach().clone(), bias.detach().clone()
+def cross_validate(
+    train: Examples, groups: np.ndarray, classes: int, shrinkages: Sequence[float]
+) -> Choice:
+    losses = np.zeros((len(shrinkages), len(_SOFTENINGS)))
+    for held in _folds(train.targets, groups):
+        fitted = heads(train[~held], classes, shrinkages)
+        losses += [train[held].losses(head) for head in fitted]
+    return choose(losses, shrinkages)
 
 
-def _minimise(train: Examples, weight: torch.Tensor, bias: torch.Tensor, penalty: float) -> None:
-    optimizer = torch.optim.LBFGS(
-        [weight, bias], 1, _ITERATIONS, None, 1e-6, 1e-7, 10, line_search_fn="strong_wolfe"
-    )
+def heads(train: Examples, classes: int, shrinkages: Iterable[float]) -> Iterator[Head]:
+    """A head for each shrinkage s, which is in units of the standardised vectors' variance."""
+    mean, spread = train.vectors.mean(0), train.vectors.std(0, correction=0) + 1e-6
+    single = train.targets.ndim == 1
+    if single:
+        members = torch.nn.functional.one_hot(train.targets, classes).T
+    else:  # each class's positives, then each one's negatives
+        members = torch.cat([train.targets.T == 1, train.targets.T == 0])
+    members = members * train.weights
+    counts = members.sum(1)
+    means = torch.where(counts[:, None] > 0, members @ train.vectors / counts[:, None], mean)
 
-    def objective() -> torch.Tensor:
-        optimizer.zero_grad()
-        value = train.loss(weight, bias) + penalty / 2 * weight.square().sum()
-        value.backward()
-        return value.detach()
+    # With several labels an image, the total covariance gives each class the same direction.
+    covariance = torch.zeros(len(mean), len(mean))
+    for start in range(0, len(train.vectors), _CHUNK):
+        part = train[start : start + _CHUNK]
+        residuals = (part.vectors - (means[part.targets] if single else mean)) / spread
+        covariance.addmm_(residuals.T * (part.weights / train.weights.sum()), residuals)
 
-    optimizer.step(objective)
+    means = (means - mean) / spread
+    for shrinkage in shrinkages:
+        factor = torch.linalg.cholesky(covariance + shrinkage * torch.eye(len(mean)))
+        weight = torch.cholesky_solve(means.T, factor).T
+        bias = -0.5 * (weight * means).sum(1)
+        if not single:
+            odds = (counts[:classes] + 0.5) / (counts[classes:] + 0.5)
+            weight, bias = weight[:classes] - weight[classes:], bias[:classes] - bias[classes:]
+            bias += odds.log()
+        yield weight / spread, bias - weight @ (mean / spread)
+
+
+def _folds(targets: torch.Tensor, groups: np.ndarray) -> list[np.ndarray]:
+    """Masks of held-out rows that keep each group whole, and spread each class over all."""
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+    kinds = targets[first] if targets.ndim == 1 else targets[first].argmax(1)
+    fold_of = np.empty(len(first), int)
+    fold_of[np.argsort(kinds.numpy(), kind="stable")] = np.arange(len(first)) % _FOLDS
+    return [fold_of[codes] == fold for fold in np.unique(fold_of) if len(first) > 1]

@@ -1,7 +1,8 @@
 """A pretrained backbone from the Hugging Face hub, with a linear head."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -11,12 +12,13 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks import linear_head, targets
 from aeroexp.tasks.classification.networks.backbone import Backbone
-from aeroexp.tasks.classification.networks.linear_head import Examples
-from aeroexp.tasks.classification.networks.sampling import Sampler, group_weights
+from aeroexp.tasks.classification.networks.linear_head import Examples, Head
+from aeroexp.tasks.classification.networks.views import views_of
+from aeroexp.tasks.classification.sampling import group_weights, one_pass
 from aeroexp.tasks.classification.scoring import TopScore
 from aeroexp.trainers.trainer import Trainer
 
-_MOST_VECTORS = 60_000  # extra laps stop here, which bounds the head's memory
+Shrinkage = Annotated[float, Field(ge=1e-3)]
 _MEASURED = 32  # images whose sizes settle `size: auto`
 
 
@@ -29,7 +31,8 @@ class Pretrained(TopScore):
     size: Annotated[int, Field(ge=32)] | Literal["auto"] = "auto"
     laps: PositiveInt = 12
     balance_groups: bool = True
-    penalties: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (1e-3, 1e-4, 1e-5, 1e-6)
+    shrinkages: Annotated[tuple[Shrinkage, ...], Field(min_length=1)] = (0.1, 0.3, 1.0, 3.0)
+    average_views: bool = True
     finetune_epochs: NonNegativeInt = 0
     finetune_learning_rate: PositiveFloat = 2e-5
     finetune_batch_size: Annotated[int, Field(ge=2)] = 16
@@ -49,57 +52,64 @@ class Pretrained(TopScore):
         images, trainer = Images.of(images), trainer or Trainer()
         self.classes_, self.multi_label_ = targets.classes_of(labels), np.ndim(labels) == 2
         self.tuned_: dict[str, np.ndarray] | None = None
-        self._loaded = None
-        shown, rows = self._draw(images, groups, trainer.seed)
+        self._loaded, self.views_ = None, 1
+        balanced = groups if self.balance_groups else None
+        shown, rows = one_pass(images, balanced, trainer.seed, self.laps)
         self.size_ = self.size if self.size != "auto" else self._natural_size(shown)
-        weights = None if images.redraw or not self.balance_groups else groups
-        train = self._examples(shown, np.asarray(labels)[rows], weights)
-        centre = train.vectors.mean(0)
-        scale = train.vectors.var(0, correction=0).sum().sqrt().clamp_min(1e-12)
-        train.vectors.sub_(centre).div_(scale)
-
+        # Laps are balanced already; a set without augmentation is balanced by weights.
+        train = self._examples(shown, np.asarray(labels)[rows], None if images.redraw else balanced)
         if validation is not None and len(validation[1]):
-            held = self._examples(Images.of(validation[0]), validation[1], validation_groups)
-            held.vectors.sub_(centre).div_(scale)
-            trials = iter([(train, held)])
+            head = self._validated_head(train, *validation, validation_groups)
         else:
-            trials = linear_head.folds(train, rows if groups is None else np.asarray(groups)[rows])
-        self.penalty_ = linear_head.best_penalty(trials, len(self.classes_), self.penalties)
-        steps = sorted((p for p in self.penalties if p >= self.penalty_), reverse=True)
-        *_, (weight, bias) = linear_head.path(train, len(self.classes_), steps)
-        self.weight_, self.bias_ = (
-            (weight / scale).numpy(),
-            (bias - weight @ centre / scale).numpy(),
-        )
+            head = self._cross_validated_head(
+                train, rows if groups is None else np.asarray(groups)[rows]
+            )
+        self.weight_, self.bias_ = ((self.choice_.softening * part).numpy() for part in head)
 
         if self.finetune_epochs:
             self._fine_tune(images, labels, validation, trainer, groups, validation_groups)
         return self
 
     def predict_proba(self, images: Iterable[np.ndarray]) -> np.ndarray:
-        embeddings = self._backbone().embed(Images.of(images), self.size_)
-        logits = np.array([self.weight_ @ vector + self.bias_ for vector in embeddings])
+        vectors = self._vectors(Images.of(images))
+        logits = np.array([self.weight_ @ vector + self.bias_ for vector in vectors])
         logits = logits.reshape(-1, len(self.bias_))
         return targets.probabilities(torch.from_numpy(logits), self.multi_label_)
 
     def scalars(self) -> dict[str, float]:
-        return {"head_penalty": self.penalty_, "input_size": self.size_}
+        return {"shrinkage": self.choice_.shrinkage, "views": self.views_, "input_size": self.size_}
 
-    def _draw(self, images: Images, groups: Any, seed: int) -> tuple[Images, np.ndarray]:
-        """What the head learns from, and each one's position in `images`."""
-        if not images.redraw:
-            return images, np.arange(len(images))
-        sampler = Sampler(images, groups if self.balance_groups else None, seed)
-        laps = min(self.laps, max(_MOST_VECTORS // sampler.lap_length, 1))
-        draws = np.concatenate([sampler.lap(number) for number in range(laps)])
-        return sampler.images(draws), draws[:, 0]
+    def _validated_head(self, train: Examples, images: Any, labels: Any, groups: Any) -> Head:
+        """Choose the shrinkage, and whether to average four views, by the validation loss."""
+        heads = list(linear_head.heads(train, len(self.classes_), self.shrinkages))
+        choices = {}
+        for count in (1, 4) if self.average_views else (1,):
+            self.views_ = count
+            held = self._examples(Images.of(images), labels, groups)
+            losses = np.array([held.losses(head) for head in heads])
+            choices[count] = linear_head.choose(losses, self.shrinkages)
+        self.views_, self.choice_ = min(choices.items(), key=lambda pair: pair[1].loss)
+        return heads[self.shrinkages.index(self.choice_.shrinkage)]
+
+    def _cross_validated_head(self, train: Examples, groups: np.ndarray) -> Head:
+        self.choice_ = linear_head.cross_validate(
+            train, groups, len(self.classes_), self.shrinkages
+        )
+        return next(linear_head.heads(train, len(self.classes_), [self.choice_.shrinkage]))
+
+    def _vectors(self, images: Images) -> Iterator[np.ndarray]:
+        views = views_of(images, self.views_)
+        each = zip(*(self._backbone().embed(view, self.size_) for view in views), strict=True)
+        return (np.mean(vectors, axis=0) for vectors in each)
 
     def _natural_size(self, images: Images) -> int:
         sample = images[:: max(len(images) // _MEASURED, 1)]
         return self._backbone().side_for(np.median([max(image.shape[:2]) for image in sample]))
 
     def _examples(self, images: Images, labels: Any, groups: Any) -> Examples:
-        vectors = np.stack(list(self._backbone().embed(images, self.size_)))
+        stream = self._vectors(images)
+        first = next(stream)
+        vectors = np.fromiter(chain([first], stream), (first.dtype, first.shape), len(images))
         weights = torch.from_numpy(group_weights(groups, len(images))).float()
         return Examples(torch.from_numpy(vectors), targets.encode(labels, self.classes_), weights)
 
@@ -119,6 +129,7 @@ class Pretrained(TopScore):
             batch_size=self.finetune_batch_size,
             learning_rate=self.finetune_learning_rate,
             balance_groups=self.balance_groups,
+            average_views=False,
         )
         tuner.fit(*training)
         self.tuned_ = {name: t.cpu().numpy() for name, t in network[0].state_dict().items()}

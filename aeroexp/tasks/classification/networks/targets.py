@@ -26,18 +26,12 @@ def encode(labels: Any, classes: np.ndarray) -> torch.Tensor:
     return torch.tensor(pd.Index(classes).get_indexer(pd.Index(labels)), dtype=torch.int64)
 
 
-def losses_of(logits: torch.Tensor, targets: torch.Tensor, smoothing: float = 0.0) -> torch.Tensor:
+def losses_of(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """Each image's cross-entropy: of the softmax, or summed over a sigmoid for each class."""
+    logits = logits.float()
     if targets.ndim == 1:
-        return functional.cross_entropy(
-            logits.float(),
-            targets,
-            ignore_index=IGNORE,
-            reduction="none",
-            label_smoothing=smoothing,
-        )
-    soft = targets + smoothing * (0.5 - targets)
-    each = functional.binary_cross_entropy_with_logits(logits.float(), soft, reduction="none")
+        return functional.cross_entropy(logits, targets, ignore_index=IGNORE, reduction="none")
+    each = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
     return (each * (targets != IGNORE)).sum(1)
 
 

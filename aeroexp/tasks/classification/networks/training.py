@@ -23,7 +23,6 @@ class Recipe:
     schedule: Literal["one_cycle", "constant"] = "one_cycle"
     momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
     weight_decay: NonNegativeFloat = 0.05
-    label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.1
     patience: PositiveInt | None = None
     stop_at_loss: PositiveFloat | None = None
 
@@ -36,10 +35,7 @@ class Supervised(pl.LightningModule):
         self.network, self.recipe = network, recipe
 
     def training_step(self, batch: tuple[torch.Tensor, ...], index: int) -> torch.Tensor:
-        return self.cross_entropy(self.network(*batch[:-1]), batch[-1])
-
-    def cross_entropy(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        return losses_of(logits, targets, self.recipe.label_smoothing).mean()
+        return losses_of(self.network(*batch[:-1]), batch[-1]).mean()
 
     def configure_optimizers(self) -> Any:
         recipe = self.recipe

@@ -8,6 +8,8 @@ import pandas as pd
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.images import Images
 
+_MOST_HELD = 30_000  # further laps stop here, which bounds memory
+
 
 class Sampler:
     """Goes round a training set in laps, each a fresh √n images from every group of n.
@@ -39,6 +41,16 @@ class Sampler:
         items, redraw = self._images.items, self._images.redraw
         pairs = draws.tolist()
         return Images(redraw(items[row], lap) if redraw else items[row] for row, lap in pairs)
+
+
+def one_pass(images: Images, groups: Any, seed: int, laps: int) -> tuple[Images, np.ndarray]:
+    """Augmented laps for a method that holds them all at once, and each image's position."""
+    if not images.redraw:
+        return images, np.arange(len(images))
+    sampler = Sampler(images, groups, seed)
+    laps = min(laps, max(_MOST_HELD // sampler.lap_length, 1))
+    draws = np.concatenate([sampler.lap(number) for number in range(laps)])
+    return sampler.images(draws), draws[:, 0]
 
 
 def group_weights(groups: Any, count: int) -> np.ndarray:

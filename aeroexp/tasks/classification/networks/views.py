@@ -1,0 +1,26 @@
+"""An image seen four ways. From above, each is as likely as the original; in a photograph, not."""
+
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from aeroexp.io.files import digest, file_digest
+from aeroexp.tasks.classification.images import Images, Item
+
+
+def views_of(images: Images, count: int) -> list[Images]:
+    """The first `count` of: the images, mirrored in a diagonal, turned by half, and both."""
+    others = (Images(_viewed(item, view) for item in images.items) for view in range(1, count))
+    return [images, *others]
+
+
+def _viewed(item: Item, view: int) -> Item:
+    key = item.key and digest(item.key, view, file_digest(Path(__file__)))
+    return Item(item.id, key, partial(_load, item, view))
+
+
+def _load(item: Item, view: int) -> np.ndarray:
+    image = cv2.transpose(item.load()) if view % 2 else item.load()
+    return cv2.flip(image, -1) if view > 1 else image
