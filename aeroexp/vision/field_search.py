@@ -25,8 +25,7 @@ class FieldSearch:
         self._spectrum[top : top + height, left : left + width] = field
         _whiten(cv2.dft(self._spectrum, self._spectrum))
         self._work = np.empty_like(self._spectrum)
-        energy = _window_sums(cv2.integral(_power(field), sdepth=cv2.CV_64F), *window)
-        self._gain = 1 / np.sqrt(energy + np.float32(0.005 * energy.mean() + 1e-6))
+        self._gain = _gains(cv2.integral(_power(field), sdepth=cv2.CV_64F), *window)
 
     def scores(self, template: np.ndarray) -> np.ndarray:
         """Re Σ F·T̄, per unit energy of both, for each top-left corner of the window."""
@@ -82,6 +81,17 @@ def _power(field: np.ndarray) -> np.ndarray:
     return power.reshape(field.shape[0], field.shape[1])
 
 
-def _window_sums(integral: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    strips = integral[rows:] - integral[:-rows]
-    return np.maximum(strips[:, columns:] - strips[:, :-columns], 0, dtype=np.float32)
+@_jit
+def _gains(integral: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """1 / √energy of each window. A floor keeps a blank one from winning."""
+    height, width = integral.shape[0] - 1, integral.shape[1] - 1
+    floor = 0.005 * integral[-1, -1] * rows * columns / (height * width) + 1e-6
+    gains = np.empty((height - rows + 1, width - columns + 1), np.float32)
+    for r in range(len(gains)):
+        top_left, top_right = integral[r], integral[r, columns:]
+        bottom_left, bottom_right = integral[r + rows], integral[r + rows, columns:]
+        line = gains[r]
+        for c in range(len(line)):
+            energy = bottom_right[c] - bottom_left[c] - top_right[c] + top_left[c]
+            line[c] = np.float32(1) / np.sqrt(np.float32(energy + floor))
+    return gains

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -13,22 +12,12 @@ ORDERS = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2), (3, 0), (2, 1), (1, 2)
 CONSTANT = 4
 
 
-class Central(NamedTuple):
-    """Complex moments c_pq = M00^(−1−(p+q)/2) Σ z^p z̄^q f, with z = x + iy from the centroid.
-
-    They do not change under a shift or a scaling, and a turn by θ multiplies c_pq by e^(i(p−q)θ).
-    """
-
-    c11: np.ndarray
-    c20: np.ndarray
-    c21: np.ndarray
-    c30: np.ndarray
+_jit = numba.njit(cache=True, nogil=True)
 
 
 def image_moments(image: np.ndarray) -> np.ndarray:
     """M[i, j] = Σ x^i y^j f, (4, 4), of a grey image."""
-    down, across = (np.vander(np.arange(n, dtype=float), 4, increasing=True) for n in image.shape)
-    return (down.T @ image @ across).T
+    return (_powers(image.shape[0]).T @ image.astype(float) @ _powers(image.shape[1])).T
 
 
 def window_moments(image: np.ndarray, window: tuple[int, int], stride: int = 1) -> np.ndarray:
@@ -42,26 +31,18 @@ def window_moments(image: np.ndarray, window: tuple[int, int], stride: int = 1) 
     return moments.reshape(4, -1, *strips.shape[:2]).transpose(0, 2, 3, 1)
 
 
-def central(moments: np.ndarray, pixel_scale: float = 1.0) -> Central:
-    """From (4, 4, ...) moments, as if the pixels had been multiplied by `pixel_scale`."""
-    mass = np.maximum(moments[0, 0], 1e-9)  # a black window has no centroid
-    m = {order: moments[order] / mass for order in ORDERS[1:]}
-    x, y = m[1, 0], m[0, 1]
-    xx, xy, yy = m[2, 0] - x * x, m[1, 1] - x * y, m[0, 2] - y * y
-    xxx, yyy = m[3, 0] - x * (3 * xx + x * x), m[0, 3] - y * (3 * yy + y * y)
-    xxy, xyy = m[2, 1] - 2 * x * xy - y * m[2, 0], m[1, 2] - 2 * y * xy - x * m[0, 2]
-    second = 1 / (mass * pixel_scale)
-    third = second * np.sqrt(second)
-    return Central(
-        c11=(xx + yy) * second,
-        c20=(xx - yy + 2j * xy) * second,
-        c21=(xxx + xyy + 1j * (xxy + yyy)) * third,
-        c30=(xxx - 3 * xyy + 1j * (3 * xxy - yyy)) * third,
-    )
+def central(moments: np.ndarray, pixel_scale: float = 1.0) -> np.ndarray:
+    """The complex moments c11, c20, c21 and c30, (4, ...), from (4, 4, ...) moments.
+
+    c_pq = M00^(−1−(p+q)/2) Σ z^p z̄^q f, with z = x + iy from the centroid, and f the pixels times
+    `pixel_scale`. A shift or a scaling leaves it alone; a turn by θ multiplies it by e^(i(p−q)θ).
+    """
+    flat = np.ascontiguousarray(moments).reshape(4, 4, -1)
+    return _central(flat, pixel_scale).reshape(moments.shape[1:])
 
 
-def hu_invariants(moments: Central) -> np.ndarray:
-    """φ1 to φ7, (..., 7)."""
+def hu_invariants(moments: np.ndarray) -> np.ndarray:
+    """φ1 to φ7, (..., 7), from `central` moments."""
     c11, c20, c21, c30 = moments
     back = c21.conj()
     skew, mixed = c30 * back * back * back, c20 * back * back
@@ -69,18 +50,12 @@ def hu_invariants(moments: Central) -> np.ndarray:
     return np.stack([c11, *powers, skew.real, mixed.real, skew.imag], axis=-1)
 
 
-def krawtchouk_invariants(moments: Central, size: int, p: float = 0.5) -> np.ndarray:
-    """Q_nm for `ORDERS`, (..., 10), on a grid of N = `size` (Yap, Paramesran and Ong, 2003)."""
-    c11, c20, c21, c30 = moments
-    spread = abs(c20)
-    back = np.exp(-0.5j * np.angle(c20))  # e^(−iθ), onto the principal axes (u, v)
-    c21, c30 = c21 * back, c30 * back * back * back
-    uuu, vvv = (3 * c21.real + c30.real) / 4, (3 * c21.imag - c30.imag) / 4
-    uuv, uvv = (c21.imag + c30.imag) / 4, (c21.real - c30.real) / 4
-    # θ + 180° flips the odd orders. The larger of two settles it, as symmetry can zero either.
-    sign = np.where(np.where(abs(uuu) >= abs(vvv), uuu, vvv) < 0, -1.0, 1.0)
-    odd = (sign * moment for moment in (uuu, uuv, uvv, vvv))
-    nu = np.stack([(c11 + spread) / 2, (c11 - spread) / 2, *odd], axis=-1)
+def krawtchouk_invariants(moments: np.ndarray, size: int, p: float = 0.5) -> np.ndarray:
+    """Q_nm for `ORDERS`, (..., 10), from `central` moments, on a grid of N = `size`.
+
+    As defined by Yap, Paramesran and Ong (2003).
+    """
+    nu = _on_principal_axes(moments.reshape(4, -1)).reshape(*moments.shape[1:], -1)
     matrix = _krawtchouk_matrix(size, p)
     return matrix[0] + nu @ matrix[CONSTANT:]  # ν00 = 1, and ν10 = ν01 = ν11 = 0
 
@@ -96,11 +71,56 @@ def _krawtchouk_matrix(size: int, p: float) -> np.ndarray:
         for k in range(n):  # the series of 2F1(−n, −x; −L; 1/p)
             term = term * (k - x) * ((k - n) / ((k - last) * (k + 1) * p))
             total = total + term
-        weights[n, : n + 1] = total.coef / math.sqrt(((1 - p) / p) ** n / math.comb(last, n))
+        weights[n, : n + 1] = total.coef.astype(float) / math.sqrt(
+            ((1 - p) / p) ** n / math.comb(last, n)
+        )
     return mass * np.array([[weights[n, r] * weights[m, s] for n, m in ORDERS] for r, s in ORDERS])
 
 
-@numba.njit(cache=True, nogil=True)
+@functools.lru_cache(maxsize=16)
+def _powers(length: int) -> np.ndarray:
+    return np.vander(np.arange(length, dtype=float), 4, increasing=True)
+
+
+@_jit
+def _central(m: np.ndarray, pixel_scale: float) -> np.ndarray:
+    c = np.empty((4, m.shape[2]), np.complex128)
+    for k in range(m.shape[2]):
+        share = 1 / max(m[0, 0, k], 1e-9)  # a black window has no centroid
+        x, y = m[1, 0, k] * share, m[0, 1, k] * share
+        xx, yy = m[2, 0, k] * share - x * x, m[0, 2, k] * share - y * y
+        xy = m[1, 1, k] * share - x * y
+        xxx = m[3, 0, k] * share - x * (3 * xx + x * x)
+        yyy = m[0, 3, k] * share - y * (3 * yy + y * y)
+        xxy = (m[2, 1, k] - y * m[2, 0, k]) * share - 2 * x * xy
+        xyy = (m[1, 2, k] - x * m[0, 2, k]) * share - 2 * y * xy
+        second = share / pixel_scale
+        third = second * math.sqrt(second)
+        c[0, k], c[1, k] = (xx + yy) * second, complex(xx - yy, 2 * xy) * second
+        c[2, k] = complex(xxx + xyy, xxy + yyy) * third
+        c[3, k] = complex(xxx - 3 * xyy, 3 * xxy - yyy) * third
+    return c
+
+
+@_jit
+def _on_principal_axes(c: np.ndarray) -> np.ndarray:
+    """ν20, ν02, ν30, ν21, ν12 and ν03 in the coordinates (u, v), (n, 6)."""
+    nu = np.empty((c.shape[1], 6))
+    for k in range(c.shape[1]):
+        c11, spread = c[0, k].real, abs(c[1, k])
+        theta = 0.5 * math.atan2(c[1, k].imag, c[1, k].real)
+        back = complex(math.cos(theta), -math.sin(theta))
+        c21, c30 = c[2, k] * back, c[3, k] * back * back * back
+        uuu, vvv = 3 * c21.real + c30.real, 3 * c21.imag - c30.imag
+        # θ + 180° flips the odd orders. The larger of two settles it: symmetry can zero either.
+        quarter = math.copysign(0.25, uuu if abs(uuu) >= abs(vvv) else vvv)
+        nu[k, 0], nu[k, 1] = (c11 + spread) / 2, (c11 - spread) / 2
+        nu[k, 2], nu[k, 3] = quarter * uuu, quarter * (c21.imag + c30.imag)
+        nu[k, 4], nu[k, 5] = quarter * (c21.real - c30.real), quarter * vvv
+    return nu
+
+
+@_jit
 def _slide(values: np.ndarray, length: int, stride: int) -> np.ndarray:
     """Σ t^k values[start + t] over t < length, for k ≤ 3: (4, starts, columns).
 

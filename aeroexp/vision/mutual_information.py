@@ -54,7 +54,7 @@ def _scores(
     for index in range(len(corners)):
         left, top = corners[index]
         joint = np.zeros((bins, bins), np.int32)
-        agreement = 0.0
+        agreement = np.float64(0)
         for r in range(0, rows, row_step):
             a, b = levels[top + r, left:], patch_levels[r]
             for c in range(columns):

@@ -68,7 +68,7 @@ def locate(method: object, reference: np.ndarray, patch: np.ndarray) -> Match:
     """Any method's answer as a `Match`. A plain pair will do."""
     answer = method.locate(reference, patch)  # type: ignore[attr-defined]
     try:
-        x, y = map(float, answer)
+        x, y = np.asarray(answer, float).reshape(2)
         extras = (getattr(answer, name, math.nan) for name in ("confidence", "angle"))
         match = Match(x, y, *extras)
     except (TypeError, ValueError):

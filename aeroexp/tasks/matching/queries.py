@@ -25,6 +25,8 @@ class Query:
 
     def patch(self, dx: float = 0, dy: float = 0, zoom: float = 1) -> np.ndarray:
         """A fresh (size, size, 3) array, its content moved by (dx, dy) and scaled by `zoom`."""
+        if not (self.angle or dx or dy) and zoom == 1:
+            return self.infrared[self.y : self.y + self.size, self.x : self.x + self.size].copy()
         centre = (self.x + self.size / 2 - dx, self.y + self.size / 2 - dy)
         side, shape = self.size / zoom, (self.size, self.size)
         return sample_patch(self.infrared, centre, (side, side), shape, -math.radians(self.angle))

@@ -29,7 +29,8 @@ class KrawtchoukBP(Krawtchouk):
         seen = [(self.of_image(patch), at, image.shape[1::-1]) for image, patch, at in examples]
         descriptors, positions, sizes = map(np.array, zip(*seen, strict=True))
         self._fit_pca(descriptors)
-        self.bits_ = PositionBits(*sizes.max(axis=0).tolist(), self.coding)
+        width, height = sizes.max(axis=0).tolist()
+        self.bits_ = PositionBits(width, height, self.coding)
         inputs = self._project(descriptors) / self.scales_
         (trainer or Trainer()).fit(self.network, (inputs, self.bits_.encode(positions)))
         return self
