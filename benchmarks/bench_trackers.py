@@ -1,8 +1,7 @@
-"""Every tracker on one thread, beside OpenCV's KCF or CSRT. Decoding is not timed."""
+"""Every tracker on one thread, beside OpenCV's KCF or CSRT. `init` is timed, decoding is not."""
 
 import copy
 import itertools
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
+from aeroexp.io.files import data_dir
 from aeroexp.tasks.tracking.folders import SequenceFolder
 from aeroexp.tasks.tracking.synthetic import SeaSynthetic
 from benchmarks.harness import Row, measure
@@ -20,7 +20,7 @@ from benchmarks.harness import Row, measure
 Clip = tuple[list[np.ndarray], list[np.ndarray]]  # frames, and each target's first box
 
 METHODS = Path(__file__).parent.parent / "conf" / "method"
-# Each of ours: its peer, and how many times faster it should be. The rest do more than any KCF.
+# Each of ours: its peer, and how many times faster it should be. All but `kcf` do more than a KCF.
 PEERS = {
     "kcf": ("opencv_kcf", 2.0),
     "kcf_wide": ("opencv_csrt", 2.0),
@@ -34,13 +34,10 @@ PEERS = {
 
 
 def rows() -> Iterator[Row]:
-    data = Path(os.environ.get("AEROEXP_DATA", "."))
-    for name, frames in (("otb", 70), ("sea", 30)):
-        if (data / name).is_dir():
-            dataset = SequenceFolder(
-                data / name, frame_ranges={"Football1": (1, 74)} if name == "otb" else {}
-            )
-            yield from _compare(name, _clips(dataset, frames))
+    for name, ranges, length in (("otb", {"Football1": (1, 74)}, 140), ("sea", {}, 30)):
+        if (data_dir() / name).is_dir():
+            dataset = SequenceFolder(data_dir() / name, frame_ranges=ranges)
+            yield from _compare(name, _clips(dataset, length))
     [(frames, boxes)] = _clips(SeaSynthetic(videos=1, frames=20, height=540), 20)
     large = [cv2.resize(frame, None, fx=4, fy=4) for frame in frames]
     yield from _compare("generated 4K", [(large, [4 * boxes[0]])])
@@ -62,7 +59,7 @@ def _compare(footage: str, clips: list[Clip]) -> Iterator[Row]:
         _track(method, [(frames[:3], boxes) for frames, boxes in clips])
         return measure(name, size, lambda: _track(method, clips), repeats=repeats)
 
-    peers = {"opencv_kcf": timed("opencv_kcf", 3), "opencv_csrt": timed("opencv_csrt", 1)}
+    peers = {peer: timed(peer, 1) for peer in ("opencv_kcf", "opencv_csrt")}
     for name, (peer, target) in PEERS.items():
         row = timed(name, 3 if name in ("kcf", "sea_tracker") else 1)
         yield replace(row, peer=peer, peer_seconds=peers[peer].seconds, target=target)

@@ -43,10 +43,6 @@ def sample_patch(
     return cv2.resize(patch, shape[::-1], interpolation=cv2.INTER_AREA) if taps > 1 else patch
 
 
-def to_grey(patch: np.ndarray) -> np.ndarray:
-    return patch if patch.ndim == 2 else cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)
-
-
 def to_rgb(patch: np.ndarray) -> np.ndarray:
     return patch if patch.ndim == 3 else cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB)
 

@@ -30,6 +30,7 @@ class ScaleFilter:
         levels: int,
         steps: Pair,
         label_sigma: float,
+        *,
         area: float = 512,
         regularisation: float = 1e-2,
         centred: bool = False,

@@ -38,8 +38,9 @@ class Dsst:
         translation = LinearFilter(template.grid, sigma, self.regularisation)
         self._search = SearchWindow(template, translation, hog_and_grey)
         steps = (self.scale_step, self.scale_step)
+        level_sigma = math.sqrt(self.scales) / 4
         self._scale = ScaleFilter(
-            self._size, self.scales, steps, math.sqrt(self.scales) / 4, 512, self.regularisation
+            self._size, self.scales, steps, level_sigma, regularisation=self.regularisation
         )
         self._learn(frame, 1.0)
 

@@ -20,6 +20,7 @@ _PEAK_RATE = 0.02  # how fast the usual peak follows the peaks
 _LEAST_PEAK = 1e-3
 _RIVAL_GAIN = 1.25  # how much better a sighting elsewhere must be
 _SIZE_STEP = 1.04
+_SIZE_NOISE = 0.01  # acting on smaller changes than this lets the size wander
 
 
 @dataclass
@@ -106,7 +107,8 @@ class SeaTracker:
         centre, roll = self._course.centre, self._course.roll
         size_filter = self._size_filters[self._sightings % len(self._size_filters)]
         across, down = size_filter.detect(frame, centre, self._size, roll)
-        self._size = resized(self._size, (across**trust, down**trust), frame)
+        if abs(across - 1) > _SIZE_NOISE:
+            self._size = resized(self._size, (across**trust, down**trust), frame)
         size_filter.learn(frame, centre, self._size, rate * len(self._size_filters), roll)
         if self._sightings % 2:
             self._appearance.learn_colours(frame, centre, self._size, 4 * rate)
