@@ -43,8 +43,9 @@ def bundle(name: str, output: Path | None = None, *, images: bool = False) -> Pa
         record = store.get(run_id)
         names = [*_RUN_FILES, *record.summary.sources.values(), *([stored.EXHIBITS] * images)]
         files |= {f"runs/{run_id}/{file}": record.read(file) for file in names}
-        versions |= set(record.summary.versions.items())
-    pins = [f"{'# ' * (library == 'python')}{library}=={v}\n" for library, v in sorted(versions)]
+        versions |= {*record.summary.versions.items(), ("aeroexp", record.summary.aeroexp_version)}
+    not_for_pip = {"python", "aeroexp"}
+    pins = [f"{'# ' * (name in not_for_pip)}{name}=={v}\n" for name, v in sorted(versions)]
     files["requirements.txt"] = "".join(pins).encode()
     drawing = [out.draw for out in (*experiment.tables.values(), *experiment.figures.values())]
     for module, path in code_of(filter(None, drawing)).user_files.items():

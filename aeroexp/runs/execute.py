@@ -1,6 +1,7 @@
 """Executing one job: fit, evaluate, and hand back the files. It knows nothing of the store."""
 
 import hashlib
+import importlib.metadata
 import logging
 import random
 import shutil
@@ -170,6 +171,7 @@ def _summary(
         code=identity.code,
         sources={},
         versions=identity.versions,
+        aeroexp_version=importlib.metadata.version("aeroexp"),
         machine=machine(),
         conditions=list(dict.fromkeys(test["condition"])),
         metrics=metrics,

@@ -15,7 +15,7 @@ from filelock import BaseFileLock
 from aeroexp.errors import UserError
 from aeroexp.io import cache
 from aeroexp.io.files import digest
-from aeroexp.runs import saved
+from aeroexp.runs import project, saved
 from aeroexp.runs.check import check
 from aeroexp.runs.compose import flatten
 from aeroexp.runs.execute import Fit
@@ -110,6 +110,7 @@ class Executor:
         # A job that took its process down last time goes last, so that it holds up no other.
         died = {value for _, value, _ in self.store.tagged(FINGERPRINT, unique, "KILLED")}
         self._launch(sorted(misses, key=lambda job: job.identity.fingerprint in died))
+        self.store.bury_the_dead()  # another copy of this command may have died meanwhile
         return [self._results.get(job.identity.fingerprint) for job in jobs]
 
     def raise_failures(self) -> None:
@@ -206,6 +207,8 @@ class Executor:
             "data_hash": summary.data_hash,
             "code_hash": digest(summary.code),
             "machine": summary.machine,
+            "version.aeroexp": summary.aeroexp_version,
+            **project.git_tags(run.job.folder),
             "timing": "alone" if summary.fit_timed_on and summary.evaluation_timed_on else "shared",
             **{f"budget.{name}": verdict for name, verdict in summary.budgets.items()},
             **{f"version.{name}": version for name, version in summary.versions.items()},

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -51,6 +52,15 @@ def source_path(module: str, file: Path) -> str:
     """Where a copy of the module goes in a run or a bundle, so that `source/` can be imported."""
     folders = module.split(".")[: None if file.name == "__init__.py" else -1]
     return "/".join(["source", *folders, file.name])
+
+
+def git_tags(folder: Path) -> dict[str, str]:
+    """The folder's commit, for people. Reuse goes by the files, committed or not."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "-C", str(folder), "rev-parse", "HEAD"]
+        commit = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+        return {"mlflow.source.git.commit": commit.strip()}
+    return {}
 
 
 def _is_stale(name: str, state: tuple[Path, str]) -> bool:

@@ -38,6 +38,7 @@ class Summary:
     code: dict[str, str]
     sources: dict[str, str]  # the user's modules, and the file of this run that holds each
     versions: dict[str, str]
+    aeroexp_version: str
     machine: str
     conditions: list[str]
     metrics: dict[str, float]

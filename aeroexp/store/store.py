@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 COMPLETE = "aeroexp.complete"  # holds the fingerprint; written after all else that the run has
 FINGERPRINT, FIT, SLOT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
-REPORT, _HOST = "aeroexp.report", "aeroexp.host"
+REPORT, _HOST, _FORMAT = "aeroexp.report", "aeroexp.host", "aeroexp.format"
 
 
 @contextmanager
@@ -159,8 +159,10 @@ class Store:
         return FileLock(self.notes / "claims" / fingerprint)
 
     def bury_the_dead(self) -> None:
-        """End as KILLED each run of this machine that is RUNNING with no process behind it."""
-        for run_id, _, _ in self.tagged(_HOST, [platform.node()], "RUNNING"):
+        """End as KILLED each run that is RUNNING with no process behind it."""
+        # Claims on a server's runs are kept on each machine, which can judge only its own.
+        tag, value = (_FORMAT, str(FORMAT)) if self.database else (_HOST, platform.node())
+        for run_id, _, _ in self.tagged(tag, [value], "RUNNING"):
             if lock := self.claim(self.client.get_run(run_id).data.tags[FINGERPRINT]):
                 if self.client.get_run(run_id).info.status == "RUNNING":
                     self.client.set_terminated(run_id, "KILLED")
@@ -173,7 +175,7 @@ class Store:
         """Open a run. The caller holds the claim on its `FINGERPRINT` tag."""
         from mlflow.entities import Param
 
-        all_tags = {**tags, _HOST: platform.node(), "aeroexp.format": str(FORMAT)}
+        all_tags = {**tags, _HOST: platform.node(), _FORMAT: str(FORMAT)}
         run = self.client.create_run(self._experiment(experiment), None, all_tags, name[:250])
         flat = [Param(_key(key), str(value)[:6000]) for key, value in params.items()]
         self.client.log_batch(run.info.run_id, params=flat)
@@ -217,7 +219,7 @@ class Store:
             folder = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:60]
             location = (self.database.artifacts / folder).as_uri() if self.database else None
             tags = {
-                "aeroexp.format": str(FORMAT),
+                _FORMAT: str(FORMAT),
                 "mlflow.experimentKind": "custom_model_development",
             }
             with suppress(MlflowException):  # another process may just have made it
