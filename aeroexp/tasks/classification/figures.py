@@ -71,7 +71,8 @@ def worst_cases(runs: Sequence[RunView]) -> Figure:
         [
             (
                 f"{run.method}\n{run.dataset}",
-                *(run.exhibits[f"worst/{k}"] for k in ("captions", "images")),
+                run.exhibits["worst/captions"],
+                run.exhibits["worst/images"],
             )
             for run, *_ in _seeds_of_each(runs)
         ]
@@ -93,7 +94,9 @@ def _strips(rows: list[tuple[str, np.ndarray, np.ndarray]]) -> Figure:
         top = row * pitch + 0.03
         axes.text(-0.1, top + 0.5, _short(title), fontsize=8, ha="right", va="center")
         gap = images.shape[1] // 24
-        strip = np.hstack(np.pad(images, ((0, 0), (0, 0), (0, gap), (0, 0)), constant_values=255))
+        strip = np.hstack(
+            [np.pad(i, ((0, 0), (0, gap), (0, 0)), constant_values=255) for i in images]
+        )
         axes.imshow(strip, extent=(0, len(images), top + 0.96, top), interpolation="none")
         for column, caption in enumerate(captions):
             axes.text(column + 0.48, top + 1, _short(caption), fontsize=7, ha="center", va="top")

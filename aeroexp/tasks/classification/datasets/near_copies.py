@@ -5,7 +5,10 @@ import numpy as np
 from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest
 from aeroexp.progress import progress
+from aeroexp.resources import thread_map
 from aeroexp.tasks.classification.images import Images
+
+_AT_ONCE = 16  # classes
 
 
 def near_copies(images: Images, labels: np.ndarray, threshold: float) -> np.ndarray:
@@ -14,14 +17,18 @@ def near_copies(images: Images, labels: np.ndarray, threshold: float) -> np.ndar
     Only a copy with the same label can flatter a score, so each class is searched by itself.
     """
 
-    def search() -> np.ndarray:
+    def within(rows: np.ndarray) -> np.ndarray:
         from aeroexp.vision import copies  # scipy is slow to import, and the result mostly cached
 
-        groups = np.arange(len(images))
-        for label in progress(np.unique(labels), "near-copies"):
-            rows = np.flatnonzero(labels == label)
-            thumbnails = np.array(list(images[rows].map(copies.thumbnail)))
-            groups[rows] = rows[copies.copy_groups(thumbnails, threshold)]
+        thumbnails = np.array(list(images[rows].map(copies.thumbnail)))
+        return rows[copies.copy_groups(thumbnails, threshold)]
+
+    def search() -> np.ndarray:
+        classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+        groups = np.empty(len(images), int)
+        for start in progress(range(0, len(classes), _AT_ONCE), "near-copies"):
+            some = classes[start : start + _AT_ONCE]
+            groups[np.concatenate(some)] = np.concatenate(thread_map(within, some))
         return groups
 
     content = digest([item.key for item in images.items], labels.tolist())

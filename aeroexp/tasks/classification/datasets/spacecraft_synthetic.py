@@ -142,7 +142,7 @@ def _background(size: int, rng: Generator) -> np.ndarray:
     octaves = (rng.standard_normal((n, n), np.float32) / n**0.7 for n in (4, 9, 20))
     weather = sum(cv2.resize(o, (size, size), interpolation=cv2.INTER_CUBIC) for o in octaves)
     cloud = np.clip(weather + rng.uniform(-0.2, 0.3), 0, 1)[..., None]
-    earth = (np.float32([30, 70, 135]) + cloud * np.float32([200, 160, 100])) * rng.uniform(0.4, 1)
+    earth = (np.array([30, 70, 135]) + cloud * np.array([200, 160, 100])) * rng.uniform(0.4, 1)
     bearing, radius = rng.uniform(0, 2 * np.pi), size * rng.uniform(1, 3)
     distance = radius + size * rng.uniform(-0.7, 0.4)
     y, x = np.ogrid[:size, :size]

@@ -15,6 +15,7 @@ from aeroexp.resources import thread_map
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.images import Images
 from aeroexp.vision import sift
+from aeroexp.vision.greyscale import grey
 from aeroexp.vision.hog import hog
 from aeroexp.vision.resizing import square
 
@@ -84,7 +85,9 @@ class Hog(Features):
     def vectors(self, images: Images) -> Iterable[np.ndarray]:
         settings = (self.cell, self.bins, self.block, self.gamma)
         stage = shared(images, "hog", self.size, settings)
-        return images.map(lambda image: _unit(hog(square(image, self.size), *settings)), stage)
+        return images.map(
+            lambda image: _unit(hog(square(grey(image), self.size), *settings)), stage
+        )
 
 
 @dataclass
@@ -130,7 +133,7 @@ class DenseSift(Features):
         return images.map(sift.Grid(tuple(self.sizes)).cells, shared(images, "cells", self.sizes))
 
 
-_BY_NAME = {"pixels": Pixels, "hog": Hog, "dense_sift": DenseSift}
+_BY_NAME: dict[str, type[Features]] = {"pixels": Pixels, "hog": Hog, "dense_sift": DenseSift}
 
 
 def features_named(name: FeatureName, options: Mapping[str, Any] | None = None) -> Features:
