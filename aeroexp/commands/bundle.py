@@ -27,6 +27,7 @@ _RUN_FILES = (
     *(stored.SUMMARY, stored.CONFIG, stored.DATA_HASHES, stored.SPLITS, stored.CURVES),
     *(stored.PREDICTIONS, stored.VAL_PREDICTIONS, stored.SIGNATURE),
 )
+_CELLS = re.compile(r"<td.*?</td>", re.DOTALL)
 _MAX_UNPACKED_BYTES = 20 * 2**30
 
 
@@ -135,10 +136,8 @@ def _discrepancies(report: Report, claimed: dict[str, Any], folder: Path) -> Ite
     yield from _mismatches(claimed, json.loads(json.dumps(report.content())), RESULTS)
     for file, text in report.table_files().items():
         yield from _mismatches(_words((folder / file).read_text("utf-8")), _words(text), file)
-    pages = (folder / "index.html").read_text("utf-8"), report.page()
-    yield from _mismatches(
-        *(re.findall(r"<td.*?</td>", page, re.S) for page in pages), "index.html"
-    )
+    page = (folder / "index.html").read_text("utf-8")
+    yield from _mismatches(_CELLS.findall(page), _CELLS.findall(report.page()), "index.html")
 
 
 def _words(text: str) -> list[str | float]:

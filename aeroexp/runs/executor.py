@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -77,11 +77,12 @@ def cause_of(error: BaseException) -> str:
     return f"{type(error).__name__}: {lines[-1 if 'Traceback' in str(error) else 0]}{where}"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Running:
     job: Job
     run_id: str
     claim: BaseFileLock
+    future: Future = field(default_factory=Future)
 
 
 class Executor:
@@ -127,39 +128,39 @@ class Executor:
         return "changed " + "; ".join(closest) if closest else "no finished run like it"
 
     def _launch(self, pending: list[Job]) -> None:
-        running: dict[Future, _Running] = {}
-        with ExitStack() as on_exit:
-            on_exit.callback(lambda: [self._stop(each) for each in running.values()])
+        running: list[_Running] = []
+        try:
             while pending or running:
-                for job in list(pending):
-                    if not self.launcher.has_room(job, [each.job for each in running.values()]):
-                        break
-                    if claim := self.store.claim(job.identity.fingerprint):
-                        pending.remove(job)
-                        self._start(job, claim, running)
+                self._start_what_fits(pending, running)
                 if pending and not running:
                     time.sleep(0.1)  # another command is running what is left
-                for future in wait(running, 1, FIRST_COMPLETED).done:
-                    self._collect(future, running[future])
-                    running.pop(future).claim.release()
+                wait([run.future for run in running], 1, FIRST_COMPLETED)
+                for run in [run for run in running if run.future.done()]:
+                    self._collect(run)
+                    running.remove(run)
+                    run.claim.release()
+        finally:
+            for run in running:
+                self.store.abandon(run.run_id, "KILLED", "The command was interrupted.")
+                run.claim.release()
 
-    def _start(self, job: Job, claim: BaseFileLock, running: dict[Future, _Running]) -> None:
-        if finished_meanwhile := self.look_up([job]):
-            self._results |= finished_meanwhile
-            claim.release()
-            return
-        placeholder: Future = Future()
-        try:
-            run_id = self._open_run(job)
-            running[placeholder] = _Running(job, run_id, claim)
+    def _start_what_fits(self, pending: list[Job], running: list[_Running]) -> None:
+        for job in list(pending):
+            if not self.launcher.has_room(job, [run.job for run in running]):
+                return
+            if not (claim := self.store.claim(job.identity.fingerprint)):
+                continue
+            pending.remove(job)
+            with ExitStack() as unless_started:
+                unless_started.callback(claim.release)
+                if finished_meanwhile := self.look_up([job]):
+                    self._results |= finished_meanwhile
+                    continue
+                running.append(run := _Running(job, self._open_run(job), claim))
+                unless_started.pop_all()
             may_log = self.launcher.shares_the_store or not self.store.database
-            live = LiveCurves(self.store.uri, run_id) if may_log else None
-            future = self.launcher.submit(Work(job, self._earlier_fit(job), live, alone=True))
-        except BaseException:
-            if placeholder not in running:
-                claim.release()
-            raise
-        running[future] = running.pop(placeholder)
+            live = LiveCurves(self.store.uri, run.run_id) if may_log else None
+            run.future = self.launcher.submit(Work(job, self._earlier_fit(job), live, alone=True))
 
     def _open_run(self, job: Job) -> str:
         identity = job.identity
@@ -182,9 +183,9 @@ class Executor:
                     return Fit(*cost, list(curves), learned=True, file=file)
         return None
 
-    def _collect(self, future: Future, run: _Running) -> None:
+    def _collect(self, run: _Running) -> None:
         try:
-            self._store(run, *future.result())
+            self._store(run, *run.future.result())
         except (Exception, SystemExit) as error:
             self.store.abandon(run.run_id, "FAILED", "".join(traceback.format_exception(error)))
             self.failures.append(error)
@@ -215,10 +216,6 @@ class Executor:
         }
         files = {**outcome.files, record.SIGNATURE: saved.signature(outcome.files[record.SUMMARY])}
         self.store.finish(run.run_id, files, tags, (COMPLETE, run.job.identity.fingerprint))
-
-    def _stop(self, run: _Running) -> None:
-        self.store.abandon(run.run_id, "KILLED", "The command was interrupted.")
-        run.claim.release()
 
 
 def _slot(job: Job) -> str:

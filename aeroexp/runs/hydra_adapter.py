@@ -99,8 +99,9 @@ class Catalogue:
             if is_path or not any(mark in text for mark in "[]{}()'\","):
                 return text
             raise UserError(f"Cannot read {key}={text}. If it is text, quote it.") from error
-        value = override.value()
+        value: Any = override.value()
         if isinstance(value, types.IntervalSweep):
+            assert value.start is not None and value.end is not None
             return Interval(value.start, value.end, "log" in value.tags)
         if isinstance(value, types.Glob):
             return Choices(tuple(value.filter(self.choices(key))))

@@ -92,7 +92,7 @@ def contact_sheet(
 @contextmanager
 def house_style() -> Iterator[None]:
     """Figures are made and saved inside this."""
-    style = {
+    style: Any = {
         "axes.prop_cycle": cycler(color=PALETTE),
         "axes.spines.right": False,
         "axes.spines.top": False,
