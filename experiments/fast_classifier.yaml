@@ -270,10 +270,10 @@ presets:
     methods:
       pretrained: *pretrained
     datasets: # both in full, VOC with its test archive; the paper's spacecraft are private
-      voc: {dataset: voc2007, label: VOC 2007, paper_data: true}
+      voc: {dataset: voc2007, label: VOC 2007, paper_items: 9963}
       caltech:
         dataset: caltech101
         dataset.exclude: []
         label: Caltech-101
         note: With the background folder as a class, as the paper's count of images implies.
-        paper_data: true
+        paper_items: 9146

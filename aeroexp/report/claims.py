@@ -56,7 +56,7 @@ def examine(claim: Claim, results: Results) -> Finding:
         for count, noun in [(found.units, "unit"), (found.seeds, "seed")]
         if count
     )
-    on_paper_data = all(results.experiment.datasets[name].paper_data for _, name in pairs)
+    on_paper_data = all(results.is_papers(name) for _, name in pairs)
     if "hardware" in claim.needs:
         finding.reason = "an absolute figure, on other hardware than the paper's"
     elif "data" in claim.needs and not on_paper_data:

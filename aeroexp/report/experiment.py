@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 import yaml
 from omegaconf import OmegaConf
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from aeroexp.errors import UserError, suggest
 from aeroexp.report.expression import Expression
@@ -27,7 +27,7 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
     label: str | None = None
     seeds: Annotated[list[int], Field(min_length=1)] | None = None
-    paper_data: bool = False
+    paper_items: PositiveInt | None = None
     note: str | None = None
     developed_on: list[str] = []
     otherwise: "Entry | None" = None

@@ -1,5 +1,6 @@
 """An experiment with the stored runs behind it: all that a report is drawn from."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -14,7 +15,7 @@ from aeroexp.report.statistics import Estimate, Resampling, estimate
 from aeroexp.runs import saved
 from aeroexp.runs.build import locate
 from aeroexp.runs.view import Run
-from aeroexp.store.record import Record
+from aeroexp.store.record import SPLITS, Record
 
 UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
 
@@ -51,8 +52,17 @@ class Results:
         raise UserError(f"Drawing with {name} would run someone else's code. Add --trust.")
 
     def is_synthetic(self, dataset: str) -> bool:
-        runs = self.runs_of(pair for pair in self.runs if pair[1] == dataset)
-        return any(run.record.summary.about.get("synthetic") for run in runs)
+        return any(run.record.summary.about.get("synthetic") for run in self._runs_on(dataset))
+
+    def is_papers(self, dataset: str) -> bool:
+        """Whether it is the paper's data in full, as far as a count can tell."""
+        expected, runs = self.experiment.datasets[dataset].paper_items, self._runs_on(dataset)
+        if not expected or not runs:
+            return False
+        return math.isclose(len(runs[0].record.table(SPLITS)), expected, rel_tol=0.01)
+
+    def _runs_on(self, dataset: str) -> list[Run]:
+        return self.runs_of(pair for pair in self.runs if pair[1] == dataset)
 
     def data_notes(self, pairs: Sequence[Pair]) -> list[str]:
         """A sentence for each dataset: what it is, whose, and whether it is the paper's."""
@@ -62,7 +72,7 @@ class Results:
                 continue
             summary, entry = runs[0].record.summary, self.experiment.datasets[name]
             marks = ["synthetic"] if summary.about.get("synthetic") else []
-            if self.experiment.paper and not entry.paper_data:
+            if self.experiment.paper and not self.is_papers(name):
                 marks.append("not the paper's data")
             label, title = self.dataset_label(name), str(summary.about["title"])
             obvious = len(self.experiment.datasets) == 1 or label.lower() in title.lower()

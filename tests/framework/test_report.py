@@ -75,6 +75,12 @@ def test_a_report_has_every_file_and_leads_back_to_its_runs(study, cli, statuses
     assert set(tags["run_ids"].split()) == {run["run_id"] for run in results["runs"]}
 
 
+@pytest.mark.parametrize(("items", "verdict"), [(32, "holds"), (64, "not comparable")])
+def test_a_subset_is_not_the_papers_data(study, items, verdict):
+    Path("whole.yaml").write_text(STUDY.replace("null}", f"null, paper_items: {items}}}", 1))
+    assert aeroexp.reproduce("whole.yaml", preset="short").claims["theirs"].verdict == verdict
+
+
 def test_times_taken_under_contention_stay_out_until_retimed(study):
     def times(*overrides, **options):
         table = aeroexp.reproduce("study", ["seeds=[0]", *overrides], **options).tables["times"]
