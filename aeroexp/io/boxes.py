@@ -90,7 +90,7 @@ def _read_numbers(path: Path, form: str) -> np.ndarray | list[list[float]]:
     if lines:
         with suppress(ValueError):  # most files are regular, and are read several times faster
             return np.loadtxt(lines, delimiter="," if "," in text else None, comments=None, ndmin=2)
-    rows = []
+    rows: list[list[float]] = []
     for number, line in enumerate(lines, 1):
         if not line.strip() or (not rows and _HEADER.fullmatch(line)):
             continue  # if a blank line stood for a frame, the count of boxes will say so

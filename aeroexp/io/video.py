@@ -57,7 +57,7 @@ def frame_count(path: Path) -> int:
     """The number of frames in the file, without decoding them.
 
     Packets are counted, because a header's figure is an estimate in several formats, and is
-    unchanged in a file that was cut short.
+    unchanged in a file that was cut short. A file trimmed without re-encoding may show fewer.
     """
     with _opened(path) as capture:
         capture.set(cv2.CAP_PROP_FORMAT, -1)

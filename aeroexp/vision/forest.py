@@ -100,7 +100,7 @@ def _add_gradients(image: np.ndarray, shrink: int, channels: np.ndarray, first: 
     gain = np.float32(14 / shrink**2)
     for y in range(1, image.shape[0] - 1):
         for x in range(1, image.shape[1] - 1):
-            xx = yy = xy = 0
+            xx = yy = xy = np.int32(0)
             for c in range(3):
                 weight = 1 if c == 0 else 4  # chroma has a narrow range
                 dx = np.int32(image[y, x + 1, c]) - np.int32(image[y, x - 1, c])

@@ -17,7 +17,8 @@ _STEEPEST = math.tan(math.radians(30))
 _FEWEST_INLIERS = 0.4  # share of the thumbnail's columns on the line
 _STRIPS = 64  # columns of the frame in which the line is refined
 _CLEAR_STEP = np.float32(16)  # levels; a step of this size counts one half
-_LEAST_STEADINESS = 0.2
+_LEAST_STEADINESS, _MUCH_FAINTER = 0.2, 0.85
+_REACH, _TILT = 36, 30  # of the wide search, in 200ths of the height
 # RANSAC's pairs of points, as shares of their number. Drawn once, so that a frame has one answer.
 _DRAWS = np.random.default_rng(0).random((128, 2))
 
@@ -29,6 +30,7 @@ class Horizon(NamedTuple):
 
     middle: Pair
     angle: float
+    steadiness: float = 1.0  # of the step in colour along it, from 0 to 1
 
     def y(self, x: np.ndarray) -> np.ndarray:
         return self.middle[1] + math.tan(self.angle) * (x - self.middle[0])
@@ -40,8 +42,11 @@ class Horizon(NamedTuple):
         return self.middle[0] + cos * dx - sin * dy, self.middle[1] + sin * dx + cos * dy
 
 
-def find_horizon(frame: np.ndarray) -> Horizon | None:
-    """None unless a nearly level, straight boundary crosses much of the frame."""
+def find_horizon(frame: np.ndarray, earlier: Horizon | None = None) -> Horizon | None:
+    """None unless a nearly level, straight boundary crosses much of the frame.
+
+    If EM's line is much fainter than an `earlier` frame's, it is looked for near that one too.
+    """
     height, width = frame.shape[:2]
     small = thumbnail(frame)
     rows = boundary(split_sky_sea(small)[-1] > 0.5)
@@ -52,12 +57,16 @@ def find_horizon(frame: np.ndarray) -> Horizon | None:
         k, b = 0.0, _first_sea_row(small) * height / SIDE
     # Haze and shores move EM's boundary by several of its rows, so the first search is wide.
     pitch = max(height / 200, 1.0)
-    k, b, steadiness = _refine(frame, k, b, pitch, reach=36, tilt=30)
+    k, b, steadiness = _refine(frame, k, b, pitch, _REACH, _TILT)
+    if earlier and steadiness < _MUCH_FAINTER * earlier.steadiness:
+        slope = math.tan(earlier.angle)
+        other = _refine(frame, slope, earlier.middle[1] - slope * width / 2, pitch, _REACH, _TILT)
+        k, b, steadiness = other if other[2] > steadiness else (k, b, steadiness)
     if steadiness < _LEAST_STEADINESS:
         return None
     if pitch > 1:
         k, b, _ = _refine(frame, k, b, 1.0, reach=math.ceil(pitch) + 1, tilt=math.ceil(pitch))
-    return Horizon((width / 2, k * width / 2 + b), math.atan(k))
+    return Horizon((width / 2, k * width / 2 + b), math.atan(k), steadiness)
 
 
 def thumbnail(frame: np.ndarray) -> np.ndarray:

@@ -48,6 +48,14 @@ def test_the_horizon_is_found_to_the_pixel_in_1080p(middle, degrees):
     np.testing.assert_allclose(find_horizon(frame).y(ends), truth.y(ends), atol=2)
 
 
+def test_an_earlier_horizon_outweighs_a_deck_that_misleads_em():
+    frame = np.full((270, 480, 3), 190, np.uint8)
+    frame[60:] = 160
+    frame[220:, :300] = 0
+    assert find_horizon(frame).middle[1] > 200
+    assert find_horizon(frame, Horizon((240, 75), 0.02)).middle[1] == pytest.approx(60, abs=1)
+
+
 def test_open_water_has_no_horizon():
     assert find_horizon((np.int16([30, 70, 100]) + NOISE).astype(np.uint8)) is None
     assert find_horizon(np.zeros((3, 2, 3), np.uint8)) is None

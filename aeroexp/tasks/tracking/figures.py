@@ -1,6 +1,7 @@
 """OTB's plots, frames with every tracker's box, and where targets were lost."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from aeroexp.tasks.tracking.otb_scores import DISTANCES, OVERLAPS, precision, su
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
 
 # kind -> the curve, its thresholds, their name, and the figure that trackers are ranked by.
-_PLOTS = {
+_PLOTS: dict[str, tuple[Callable, np.ndarray, str, Callable]] = {
     "precision": (precision_curve, DISTANCES, "Location error threshold (px)", lambda y: y[20]),
     "success": (success_curve, OVERLAPS, "Overlap threshold", np.mean),
 }
@@ -171,7 +172,7 @@ def _plot(
         ylim=(0, 1.02),
         title=title,
     )
-    corner = "lower right" if kind == "precision" else "lower left"
+    corner: Any = "lower right" if kind == "precision" else "lower left"
     axes.legend(lines, labels, loc=corner, fontsize=7, frameon=True, framealpha=0.7)
 
 

@@ -15,12 +15,14 @@ from aeroexp.errors import UserError
 from aeroexp.io.files import files_in, subfolders
 from aeroexp.io.images import images_in, read_image, unreadable
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames
+from aeroexp.resources import thread_map
 from aeroexp.tasks.tracking.annotations import annotated_folders, box_files, read_targets
 from aeroexp.tasks.tracking.dataset import SequenceDataset, check_names
 from aeroexp.tasks.tracking.protocols import Protocol
 from aeroexp.tasks.tracking.sequences import Sequence, Target
 
 _FRAME_FOLDERS = ("img", "img1", "imgs", "images", "frames", "color")
+_BATCH = 8  # frames
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,14 @@ class Footage:
         if self.is_video:
             yield from islice(read_frames(self.files[0]), chosen.start, chosen.stop)
             return
-        shape = None
-        for path in self.files[chosen]:
-            frame = read_image(path)
-            if frame.shape != (shape := shape or frame.shape):
-                raise UserError(f"{path} is not of the size of the frames before it.")
-            yield frame
+        files, shape = self.files[chosen], None
+        # In batches rather than in the background, where decoding would slow a timed tracker.
+        for start in range(0, len(files), _BATCH):
+            batch = files[start : start + _BATCH]
+            for path, frame in zip(batch, thread_map(read_image, batch), strict=True):
+                if frame.shape != (shape := shape or frame.shape):
+                    raise UserError(f"{path} is not of the size of the frames before it.")
+                yield frame
 
 
 class SequenceFolder(SequenceDataset):
@@ -128,10 +132,13 @@ class SequenceFolder(SequenceDataset):
     def _read(self, name: str, folder: Path) -> Sequence:
         footage = Footage.at(folder)
         total, ranged = len(footage), self.frame_ranges.get(name)
+        tracks = read_targets(name, folder, total)
+        if footage.is_video and not ranged and any(len(b) != total for b in tracks.values()):
+            total = sum(1 for _ in footage.frames())  # a trimmed video keeps packets that it hides
         chosen = footage.positions(*ranged) if ranged else slice(None)
         count = len(range(total)[chosen])
         targets = []
-        for target, boxes in read_targets(name, folder, total).items():
+        for target, boxes in tracks.items():
             boxes = boxes[chosen] if len(boxes) == total else boxes
             if len(boxes) != count:
                 raise UserError(
@@ -167,4 +174,4 @@ def _mask_files(folder: Path) -> list[Path]:
 
 
 def _read_mask(files: list[Path], frame: int) -> np.ndarray | None:
-    return read_image(files[frame]).any(axis=2) if files else None
+    return read_image(files[frame]).max(axis=2) > 0 if files else None

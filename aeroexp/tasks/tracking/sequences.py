@@ -21,7 +21,7 @@ class Target:
     @classmethod
     def with_otb_rules(cls, name: str, boxes: np.ndarray) -> "Target":
         """The toolkit waives every frame that has a value of 0 or less in its 1-based file."""
-        return cls(name, boxes, waived=~(boxes[:, :2] > -1).all(axis=1))
+        return cls(name, boxes, waived=~(boxes[:, :2].min(axis=1) > -1))
 
     @property
     def present(self) -> np.ndarray:

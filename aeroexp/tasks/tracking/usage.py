@@ -73,7 +73,8 @@ def example_inputs(dataset: Any) -> pd.DataFrame:
 
 
 def inspect(dataset: Any) -> Inspection:
-    rows, warnings, samples = [], [], []
+    rows, warnings = [], []
+    samples: list[tuple[str, np.ndarray]] = []
     for sequence in dataset.sequences():
         frame = next(sequence.frames())
         height, width = frame.shape[:2]

@@ -33,8 +33,9 @@ class SeaKcf:
         self._centre, self._size = split_box(box)
         self._search = self.kcf.search_window(frame, self._centre, self._size)
         # The horizon and the centre, Cₙ₋₁ and Oₙ₋₁, in the last frame that had both.
-        horizon = self._find_horizon(frame)
-        self._anchor = (horizon, self._centre) if horizon else None
+        self._anchor: tuple[Horizon, Pair] | None = None
+        if horizon := self._find_horizon(frame):
+            self._anchor = horizon, self._centre
         if self.segmentation:
             self.segmenter.init(frame, self._centre, self._size)
 
@@ -74,7 +75,8 @@ class SeaKcf:
         return answer
 
     def _find_horizon(self, frame: np.ndarray) -> Horizon | None:
-        return find_horizon(to_rgb(frame)) if self.horizon else None
+        earlier = self._anchor[0] if self._anchor else None
+        return find_horizon(to_rgb(frame), earlier) if self.horizon else None
 
     def _retry(self, frame: np.ndarray, expected: Pair, best: Detection) -> Detection:
         """Search where the horizon has carried the target, and then above and below in turn."""
