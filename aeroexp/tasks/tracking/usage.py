@@ -1,21 +1,18 @@
 """Tracking a box through a new video, and looking over a dataset."""
 
-import base64
-import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import blank_empty, format_boxes, from_disk
+from aeroexp.io.encoded import decoded, encoded
 from aeroexp.io.files import replacing
-from aeroexp.io.images import read_image
 from aeroexp.io.video import USUAL_RATE, frame_rate, write_video
 from aeroexp.progress import progress
 from aeroexp.tasks.base import Inspection
@@ -59,7 +56,7 @@ def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
     """
     if inputs.empty or not {"image", *BOX} <= set(inputs):
         raise UserError("The input needs a row a frame, with the columns image, x, y, w and h.")
-    frames = (_decoded(row, cell) for row, cell in enumerate(inputs["image"]))
+    frames = (decoded(cell, "image", row) for row, cell in enumerate(inputs["image"]))
     first = blank_empty(inputs[BOX].head(1).to_numpy(float))[0]
     return pd.DataFrame([found for _, found in _follow(method, frames, first)], columns=BOX)
 
@@ -69,7 +66,7 @@ def example_inputs(dataset: Any) -> pd.DataFrame:
     target = sequence.targets[0]
     frames = islice(sequence.frames(), target.first_frame, target.first_frame + _EXAMPLES)
     first = dict(zip(BOX, target.boxes[target.first_frame].astype(float), strict=True))
-    return pd.DataFrame({"image": [_encoded(frame) for frame in frames], **first})
+    return pd.DataFrame({"image": [encoded(frame) for frame in frames], **first})
 
 
 def inspect(dataset: Any) -> Inspection:
@@ -122,17 +119,3 @@ def _with_boxes(frame: np.ndarray, boxes: Iterable[np.ndarray]) -> np.ndarray:
             corner_and_size = np.clip(np.rint(box), -(10**5), 10**5).astype(int).tolist()
             cv2.rectangle(drawn, corner_and_size, (255, 60, 0), max(len(frame) // 300, 2))
     return drawn
-
-
-def _encoded(image: np.ndarray) -> str:
-    file = io.BytesIO()
-    Image.fromarray(image).save(file, "PNG", compress_level=1)
-    return base64.b64encode(file.getvalue()).decode()
-
-
-def _decoded(row: int, cell: bytes | str) -> np.ndarray:
-    try:
-        content = base64.b64decode(cell) if isinstance(cell, str) else cell
-        return read_image(cast(Path, io.BytesIO(content)))
-    except (TypeError, ValueError, UserError) as error:
-        raise UserError(f"Row {row} of `image` is no image file, as bytes or base64.") from error
