@@ -5,7 +5,7 @@ overrides: {augmentation: corruptions}
 main_table: summary
 
 methods:
-  sift_hu_svm: {method: sift_hu_svm, label: SIFT + Hu + SVM}
+  sift_hu_svm: &svm {method: sift_hu_svm, label: SIFT + Hu + SVM}
   densenet: &densenet {method: densenet, label: DenseNet}
   densenet_hog_center: &joint {method: densenet_hog_center, label: DenseNet + HOG + centre loss}
 
@@ -19,8 +19,8 @@ variants: # Ablations and sweeps. Within a preset they all share one schedule.
   lambda_high: &lambda_high {<<: *both, method.center_lambda: 0.1, method.center_alpha: 0.5, label: λ = 0.1}
   alpha_low: &alpha_low {<<: *both, method.center_alpha: 0.01, label: α = 0.01}
   alpha_high: &alpha_high {<<: *both, method.center_alpha: 1.0, label: α = 1}
-  rate_low: &rate_low {<<: *both, method.learning_rate: 0.001, label: Learning rate 0.001}
-  rate_high: &rate_high {<<: *both, method.learning_rate: 0.1, label: Learning rate 0.1}
+  rate_low: &rate_low {<<: *both, method.learning_rate: 0.001, label: Low rate}
+  rate_high: &rate_high {<<: *both, method.learning_rate: 0.1, label: High rate}
 
 datasets:
   aircraft: {dataset: aircraft5, label: Aircraft-5}
@@ -69,7 +69,7 @@ figures:
     title: Training loss at three learning rates
     note: *short
     draw: aeroexp.tasks.classification.aircraft_figures.training_curves
-    options: {curves: {train/loss: Training loss}}
+    options: {curves: {train/loss: Training loss}, by: learning_rate}
     methods: [rate_low, both, rate_high]
   fig9:
     title: Accuracy against λ and α
@@ -112,8 +112,7 @@ claims:
       accuracy(sift_hu_svm, aircraft, occlusion_24) - accuracy(sift_hu_svm, aircraft, occlusion_48)
     near: 0.04
     tolerance: 0.02
-    unit: points
-    needs: [data]
+    <<: &paper_points {unit: points, needs: [data]}
   svm_heavy:
     text: It loses 9 points or more under each heavier corruption.
     measure: >-
@@ -124,8 +123,7 @@ claims:
       accuracy(sift_hu_svm, aircraft, gaussian_08) - accuracy(sift_hu_svm, aircraft, gaussian_15),
       accuracy(sift_hu_svm, aircraft, salt_pepper_15) - accuracy(sift_hu_svm, aircraft, salt_pepper_25))
     at_least: 0.09
-    unit: points
-    needs: [data]
+    <<: *paper_points
 
   densenet_light:
     text: DenseNet is above 95% under each light corruption.
@@ -141,8 +139,7 @@ claims:
       accuracy(densenet, aircraft, occlusion_24) - accuracy(densenet, aircraft, occlusion_48)
     near: 0.03
     tolerance: 0.02
-    unit: points
-    needs: [data]
+    <<: *paper_points
   densenet_heavy:
     text: It loses 7 points or more under each heavier corruption.
     measure: >-
@@ -153,13 +150,11 @@ claims:
       accuracy(densenet, aircraft, gaussian_08) - accuracy(densenet, aircraft, gaussian_15),
       accuracy(densenet, aircraft, salt_pepper_15) - accuracy(densenet, aircraft, salt_pepper_25))
     at_least: 0.07
-    unit: points
-    needs: [data]
+    <<: *paper_points
   densenet_beats_svm:
     text: DenseNet is more accurate than SIFT + Hu + SVM.
     measure: accuracy(densenet, aircraft) - accuracy(sift_hu_svm, aircraft)
-    above: 0
-    unit: points
+    <<: &gain {above: 0, unit: points}
 
   gain_occlusion:
     text: Under occlusion, the paper's method averages at least 5 points above DenseNet.
@@ -170,8 +165,7 @@ claims:
       accuracy(densenet_hog_center, aircraft, occlusion_96))
       - mean(accuracy(densenet, aircraft, occlusion_24), accuracy(densenet, aircraft, occlusion_48),
       accuracy(densenet, aircraft, occlusion_72), accuracy(densenet, aircraft, occlusion_96))
-    at_least: 0.05
-    unit: points
+    <<: &five_points {at_least: 0.05, unit: points}
   gain_blur:
     text: Under blur, the paper's method averages at least 5 points above DenseNet.
     measure: >-
@@ -179,8 +173,7 @@ claims:
       accuracy(densenet_hog_center, aircraft, blur_25),
       accuracy(densenet_hog_center, aircraft, blur_35)) - mean(accuracy(densenet, aircraft, blur_15),
       accuracy(densenet, aircraft, blur_25), accuracy(densenet, aircraft, blur_35))
-    at_least: 0.05
-    unit: points
+    <<: *five_points
   gain_noise:
     text: Under noise, the paper's method averages at least 5 points above DenseNet.
     measure: >-
@@ -190,8 +183,7 @@ claims:
       accuracy(densenet_hog_center, aircraft, salt_pepper_25))
       - mean(accuracy(densenet, aircraft, gaussian_08), accuracy(densenet, aircraft, gaussian_15),
       accuracy(densenet, aircraft, salt_pepper_15), accuracy(densenet, aircraft, salt_pepper_25))
-    at_least: 0.05
-    unit: points
+    <<: *five_points
   stable:
     text: It is stable, losing at most 5 points from the lightest to the heaviest corruptions.
     measure: >-
@@ -203,20 +195,16 @@ claims:
       accuracy(densenet_hog_center, aircraft, blur_35),
       accuracy(densenet_hog_center, aircraft, gaussian_15),
       accuracy(densenet_hog_center, aircraft, salt_pepper_25))
-    at_most: 0.05
-    unit: points
+    <<: &stable {at_most: 0.05, unit: points}
 
   converges_faster:
-    text: It needs fewer epochs than DenseNet to reach 95% of its best validation accuracy.
-    measure: >-
-      epochs_to_converge(densenet, aircraft) - epochs_to_converge(densenet_hog_center, aircraft)
-    above: 0
-    unit: epochs
+    text: It converges faster, with a higher validation accuracy than DenseNet's in the first quarter of training.
+    measure: early_accuracy(densenet_hog_center, aircraft) - early_accuracy(densenet, aircraft)
+    <<: *gain
   oscillates_less:
     text: Its validation accuracy swings less than DenseNet's in the last quarter of training.
     measure: accuracy_swing(densenet, aircraft) - accuracy_swing(densenet_hog_center, aircraft)
-    above: 0
-    unit: points
+    <<: *gain
   densenet_swing:
     text: DenseNet's swings by about 0.04.
     measure: accuracy_swing(densenet, aircraft)
@@ -248,15 +236,13 @@ claims:
     measure: >-
       accuracy(lambda_mid, aircraft) - max(accuracy(hog, aircraft), accuracy(lambda_low, aircraft),
       accuracy(lambda_high, aircraft))
-    at_least: 0
-    unit: points
+    <<: &no_worse {at_least: 0, unit: points}
   best_alpha:
     text: α = 0.4 is the most accurate (sweep runs).
     measure: >-
       accuracy(both, aircraft) - max(accuracy(alpha_low, aircraft), accuracy(lambda_mid, aircraft),
       accuracy(alpha_high, aircraft))
-    at_least: 0
-    unit: points
+    <<: *no_worse
   zero_lambda_is_worse:
     text: λ = 0 is clearly worse than λ = 0.01, by 2 points or more (sweep runs).
     measure: accuracy(lambda_mid, aircraft) - accuracy(hog, aircraft)
@@ -268,15 +254,13 @@ claims:
       max(accuracy(lambda_low, aircraft), accuracy(lambda_mid, aircraft),
       accuracy(lambda_high, aircraft)) - min(accuracy(lambda_low, aircraft),
       accuracy(lambda_mid, aircraft), accuracy(lambda_high, aircraft))
-    at_most: 0.05
-    unit: points
+    <<: *stable
   stable_in_alpha:
     text: Accuracy stays within 5 points for α from 0.01 to 1 (sweep runs).
     measure: >-
       max(accuracy(alpha_low, aircraft), accuracy(both, aircraft), accuracy(alpha_high, aircraft))
       - min(accuracy(alpha_low, aircraft), accuracy(both, aircraft), accuracy(alpha_high, aircraft))
-    at_most: 0.05
-    unit: points
+    <<: *stable
 
 presets:
   demo:
@@ -289,16 +273,11 @@ presets:
         label: Aircraft (synthetic)
         note: The networks train for seconds here, far too briefly to compare them.
     methods:
-      densenet: {<<: *densenet, method.epochs: 8}
-      densenet_hog_center: {<<: *joint, method.epochs: 8}
+      sift_hu_svm: {<<: *svm, method.laps: 4}
+      densenet: {<<: [&quick {method.epochs: 8, method.batch_size: 16, method.learning_rate: 0.003}, *densenet]}
+      densenet_hog_center: {<<: [*quick, *joint]}
     variants:
-      plain:
-        <<:
-          - &tiny
-            method.epochs: 2
-            method.size: 64
-            augmentation.conditions: [blur_15]
-          - *plain
+      plain: {<<: [&tiny {method.epochs: 3, method.size: 48, augmentation.conditions: [blur_15]}, *plain]}
       center: {<<: [*tiny, *center]}
       hog: {<<: [*tiny, *hog]}
       both: {<<: [*tiny, *both]}
@@ -314,12 +293,7 @@ presets:
     methods:
       pretrained: &pretrained {method: pretrained, label: DINOv2 + linear head}
     variants:
-      plain:
-        <<:
-          - &brief
-            method.epochs: 10
-            seeds: [0]
-          - *plain
+      plain: {<<: [&brief {method.epochs: 8, seeds: [0]}, *plain]}
       center: {<<: [*brief, *center]}
       hog: {<<: [*brief, *hog]}
       both: {<<: [*brief, *both]}

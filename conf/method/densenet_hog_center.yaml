@@ -10,7 +10,7 @@ bottleneck: 32 # channels between a layer's 1×1 and 3×3 convolutions
 feature_width: 128 # of the layer on which centre loss acts
 hog_scale: 0.03 # the standard deviation of each HOG value where it joins the network's
 
-epochs: 80 # at most
+epochs: 140 # at most
 batch_size: 32 # images
 optimizer: adamw # or sgd
 learning_rate: 0.01 # at its peak

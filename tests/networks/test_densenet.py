@@ -54,7 +54,7 @@ def test_it_learns_and_reports_its_curve(fitted, bars):
     images, labels = bars(20, 2)
     assert (fitted.predict(images) == labels).mean() >= 0.9
     assert len(fitted.accuracies_) == 6
-    assert 1 <= fitted.scalars()["epochs_to_converge"] <= 6
+    assert fitted.scalars()["early_accuracy"] == np.mean(fitted.accuracies_[:2])
 
 
 def test_a_saved_model_needs_no_pickle_and_answers_alike(fitted, bars):

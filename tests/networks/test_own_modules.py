@@ -112,7 +112,7 @@ def test_without_groups_an_epoch_holds_each_image_once(bars):
 
 def test_curve_summary_of_a_known_curve():
     summary = curve_summary(np.array([0.2, 0.5, 0.8, 0.87, 0.9, 0.7, 0.86, 0.9]))
-    assert summary == pytest.approx({"epochs_to_converge": 4, "accuracy_swing": 0.04})
+    assert summary == pytest.approx({"early_accuracy": 0.35, "accuracy_swing": 0.04})
 
 
 def test_averaged_views_give_one_answer_for_an_image_and_its_half_turn(bars):

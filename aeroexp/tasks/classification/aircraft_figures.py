@@ -109,15 +109,20 @@ def corrupted_samples(runs: Sequence[RunView]) -> Figure:
     return contact_sheet(samples)
 
 
-def training_curves(runs: Sequence[RunView], curves: Mapping[str, str]) -> Figure:
-    """A panel for each logged name in `curves`, with its axis label. Bands span the seeds."""
+def training_curves(runs: Sequence[RunView], curves: Mapping[str, str], by: str = "") -> Figure:
+    """A panel for each logged name in `curves`, with its axis label. Bands span the seeds.
+
+    A line is named after its method, or after the method's setting `by`.
+    """
     figure, axes = panels(1, len(curves), (4.2, 3))
     for panel, (name, label) in zip(axes[0], curves.items(), strict=True):
         for method, group in _series(runs).items():
             points = pd.concat([run.curves[run.curves["name"] == name] for run in group])
             if len(points):
                 spans = points.groupby("step")["value"].agg(["mean", "min", "max"])
-                _band(panel, spans.index + 1, spans, label=method, marker=".")
+                setting = group[0].config["method"].get(by)
+                legend = method if setting is None else f"{by.replace('_', ' ')} {setting}"
+                _band(panel, spans.index + 1, spans, label=legend, marker=".")
         panel.set(xlabel="Epoch", ylabel=label)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     drawn = [panel for panel in axes[0] if panel.lines]

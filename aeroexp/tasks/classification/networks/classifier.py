@@ -206,8 +206,9 @@ def check_contract(network: Any, size: int, classes: int) -> None:
 
 
 def curve_summary(accuracy: np.ndarray) -> dict[str, float]:
-    """Epochs until 95% of the best accuracy is first reached, and its range in the last quarter."""
+    """The mean accuracy in the first quarter of the epochs, and its range in the last quarter."""
+    quarter = max(len(accuracy) // 4, 2)
     return {
-        "epochs_to_converge": float(np.argmax(accuracy >= 0.95 * accuracy.max()) + 1),
-        "accuracy_swing": float(np.ptp(accuracy[-max(len(accuracy) // 4, 2) :])),
+        "early_accuracy": float(accuracy[:quarter].mean()),
+        "accuracy_swing": float(np.ptp(accuracy[-quarter:])),
     }

@@ -35,7 +35,7 @@ class DenseNetClassifier(TorchClassifier):
     bottleneck: PositiveInt = 32
     feature_width: Annotated[int, Field(ge=2)] = 128
     hog_scale: PositiveFloat = 0.03
-    epochs: PositiveInt = 80
+    epochs: PositiveInt = 140
     batch_size: Annotated[int, Field(ge=2)] = 32
     learning_rate: PositiveFloat = 0.01
 
