@@ -172,7 +172,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("predict", _predict, summary, "predict 3f2a9c1e clip.mp4 box=10,20,64,48")
     add("run_id", metavar="RUN_ID")
     add("input", metavar="INPUT", type=Path, help="images, a patch or a video")
-    add("words", **words, help="reference=IMAGE for matching, box=x,y,w,h for tracking")
+    add("words", **words, help="reference=IMAGE for matching, box=x,y,w,h (1-based) for tracking")
     add("-o", "--output", type=Path, help="a folder; by default a new one in predictions/")
     add("--trust", **flag, help=_TRUST)
 
