@@ -22,7 +22,8 @@ def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 def result(run: "Result") -> str:
     summary = run.record.summary
-    rows = [(f"  {name}", f"{value:.4f}") for name, value in run.metrics.items()]
+    shown = {name: value for name, value in run.metrics.items() if name.count("/") < 3}
+    rows = [(f"  {name}", f"{value:.4f}") for name, value in shown.items()]
     budgets = [f"  budget for {name}: {verdict}" for name, verdict in summary.budgets.items()]
     footer = f"run {run.run_id}{' (reused)' if run.cached else ''}"
     return "\n".join([summary.name, summary.description, aligned(rows), *budgets, footer])

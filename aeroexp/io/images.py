@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import files_in
@@ -23,18 +25,33 @@ def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
 def read_image(path: Path, *, stretch: bool = False) -> np.ndarray:
     """Decode an image upright, as a viewer shows it. An alpha channel is dropped.
 
-    Grey images deeper than 8 bits are scaled, never clipped: from the format's range or, with
+    Images deeper than 8 bits are scaled, never clipped: from the format's range or, with
     `stretch`, from their own, as suits thermal cameras, which fill a sliver of theirs.
     """
     try:
         with Image.open(path) as image:
             check_size(path, *image.size)
+            if _is_deep_colour(image):  # Pillow would keep only each value's high byte
+                return _to_8_bits(_decode_deep(image.fp), stretch)
             ImageOps.exif_transpose(image, in_place=True)
             if image.mode == "F" or image.mode.startswith("I"):
                 return np.repeat(_to_8_bits(np.asarray(image), stretch)[..., None], 3, axis=2)
             return np.array(image if image.mode == "RGB" else image.convert("RGB"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UserError(f"Cannot read the image {path}: {error}") from error
+
+
+def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
+    coloured = image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA")
+    return coloured and ";16" in str(image.tile[0].args)
+
+
+def _decode_deep(file: Any) -> np.ndarray:
+    file.seek(0)
+    content = np.frombuffer(file.read(), np.uint8)
+    if (pixels := cv2.imdecode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)) is None:
+        raise ValueError("it is damaged")
+    return pixels
 
 
 def check_size(path: Path, width: int, height: int) -> None:
@@ -45,8 +62,8 @@ def check_size(path: Path, width: int, height: int) -> None:
         )
 
 
-def _to_8_bits(grey: np.ndarray, stretch: bool) -> np.ndarray:
-    values = np.nan_to_num(grey.astype(np.float64))
+def _to_8_bits(deep: np.ndarray, stretch: bool) -> np.ndarray:
+    values = np.nan_to_num(deep.astype(np.float64))
     low, high = values.min(), values.max()
     if not stretch and low >= 0 and high <= 65535:
         # 8- and 12-bit data are often saved in 16-bit files, where they would come out black.

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 Key = TypeVar("Key", bound=Hashable)
 DRAWS = 1000
+_FEWEST_UNITS = 3  # two give an interval many times the range of any metric
 
 
 class Resampling:
@@ -65,7 +66,8 @@ def estimate(
         noise = spread[:, usable] - spread[:, :1]
         noise_variance = np.nansum(noise**2) / max(usable.sum(), 1)
         parts.append(_t(seeds) ** 2 * max((spread[:, 0] ** 2).sum() - noise_variance, 0))
-    value, half = float(values[0]), float(np.sqrt(sum(parts))) if parts else np.nan
+    estimable = parts and (units is None or units >= _FEWEST_UNITS)
+    value, half = float(values[0]), float(np.sqrt(sum(parts))) if estimable else np.nan
     return Estimate(value, value - half, value + half, seeds, units)
 
 

@@ -77,7 +77,7 @@ def _fill_with_metrics(table: Table, output: Output, results: Results, runs: lis
         parts = [
             results.dataset_label(dataset) if len(datasets) > 1 else None,
             label if len(metrics) > 1 or len(datasets) * len(conditions) == 1 else None,
-            condition,
+            condition if len(conditions) > 1 else None,
         ]
         cells = [_cell(results, (method, dataset), name, condition, table) for method in methods]
         _mark_best(cells, metric.higher_is_better if metric.ranked else None)
@@ -96,6 +96,8 @@ def _fill_with_metrics(table: Table, output: Output, results: Results, runs: lis
                 row.append(cell)
         if parts[1] is None:
             _note(table, f"Values: {label}.")
+    if len(conditions) == 1 and conditions[0]:
+        _note(table, f"Condition: {conditions[0]}.")
     if output.paired:
         against = results.method_label(str(reference))
         _note(table, f"Each minus {against}, with a 95% interval, paired over units and seeds.")

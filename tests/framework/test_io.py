@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,9 +21,11 @@ def test_deep_images_are_scaled_not_clipped(tmp_path, top):
     assert (read_image(tmp_path / "deep.png") == RAMP[..., None]).all()
 
 
-def test_a_thermal_sliver_is_stretched(tmp_path):
-    Image.fromarray(RAMP.astype(np.uint16) + 29000).save(tmp_path / "thermal.tif")
-    assert (read_image(tmp_path / "thermal.tif", stretch=True)[..., 0] == RAMP).all()
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("name", ["thermal.tif", "thermal.png"])
+def test_a_thermal_sliver_is_stretched(tmp_path, name, channels):
+    cv2.imwrite(tmp_path / name, np.dstack([RAMP.astype(np.uint16) + 29000] * channels))
+    assert (read_image(tmp_path / name, stretch=True) == RAMP[..., None]).all()
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
