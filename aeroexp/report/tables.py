@@ -113,6 +113,8 @@ def _cell(results: Results, pair: Pair, name: str, condition: str | None, table:
     values = {run.record.run_id: run.value(name, condition).item() for run in runs}
     values = {run_id: value for run_id, value in values.items() if np.isfinite(value)}
     if not values:
+        if runs and condition not in (None, *runs[0].record.summary.conditions):
+            _note(table, f"{runs[0].method} was not tested under {condition}.")
         return Cell(ABSENT)
     metric, numbers = runs[0].metric(name), np.array(list(values.values()))
     if metric.timing:

@@ -204,6 +204,7 @@ class Executor:
         after = {name: step + 1 for name, step, _ in outcome.curves}
         finals = [(name, after.get(name, 0), value) for name, value in summary.metrics.items()]
         self.store.log(run.run_id, [*outcome.curves[points_sent:], *finals])
+        self.store.name_dataset(run.run_id, summary.names["dataset"], summary.data_hash)
         tags = {
             "data_hash": summary.data_hash,
             "code_hash": digest(summary.code),

@@ -14,7 +14,8 @@ def serve(port: int) -> None:
         return
     if store.database:
         store.database.create()
-    print(f"MLflow UI: http://127.0.0.1:{port}  (Ctrl-C stops it)", flush=True)
+    page = f"http://127.0.0.1:{port}/#/experiments?workflowType=machine_learning"
+    print(f"MLflow UI: {page}  (Ctrl-C stops it)", flush=True)
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # idle worker processes
     options = ["--backend-store-uri", store.uri, "--no-serve-artifacts", "--workers", "1"]
     address = ["--host", "127.0.0.1", "--port", str(port)]

@@ -189,6 +189,15 @@ class Store:
         metrics = [Metric(_key(name), value, now, step) for name, step, value in points]
         self.client.log_batch(run_id, metrics)
 
+    def name_dataset(self, run_id: str, name: str, data_hash: str) -> None:
+        """Fill the Dataset column of MLflow's table of runs."""
+        from mlflow.entities import Dataset, DatasetInput
+        from mlflow.exceptions import MlflowException
+
+        with suppress(MlflowException):  # two processes can race to register the same one
+            dataset = Dataset(name, data_hash[:8], "local", "{}")
+            self.client.log_inputs(run_id, [DatasetInput(dataset, [])])
+
     @_explaining()
     def finish(
         self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str], last: Sequence[str]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from aeroexp import UserError
 from aeroexp.io.files import files_in, replacing
@@ -26,6 +26,24 @@ def test_deep_images_are_scaled_not_clipped(tmp_path, top):
 def test_a_thermal_sliver_is_stretched(tmp_path, name, channels):
     cv2.imwrite(tmp_path / name, np.dstack([RAMP.astype(np.uint16) + 29000] * channels))
     assert (read_image(tmp_path / name, stretch=True) == RAMP[..., None]).all()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_jpeg_is_read_as_pillow_shows_it(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(np.dstack([RAMP, RAMP.T, RAMP])[:9]).save(tmp_path / "a.jpg", exif=exif)
+    with Image.open(tmp_path / "a.jpg") as image:
+        assert np.array_equal(read_image(tmp_path / "a.jpg"), ImageOps.exif_transpose(image))
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "bmp", "webp"])
+def test_a_truncated_file_is_an_error_not_a_grey_strip(tmp_path, suffix):
+    path = tmp_path / f"cut.{suffix}"
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype="u1")).save(path)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(UserError, match=path.name):
+        read_image(path)
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
