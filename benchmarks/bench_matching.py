@@ -28,9 +28,9 @@ from aeroexp.tasks.matching.methods.structure_correlation import StructureCorrel
 from aeroexp.tasks.matching.methods.wavelet_hu import WaveletHu
 from aeroexp.tasks.matching.queries import Example, Query
 from aeroexp.tasks.matching.task import Examples
+from aeroexp.vision.alignment.mutual_information import gradient_mi, prepare
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.moments import central, hu_invariants, window_moments
-from aeroexp.vision.mutual_information import gradient_mi, prepare
 from benchmarks.harness import Row, measure
 
 MATCH_TEMPLATE = "cv2.matchTemplate on grey"

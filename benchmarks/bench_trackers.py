@@ -13,8 +13,8 @@ from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
 from aeroexp.io.files import data_dir
-from aeroexp.tasks.tracking.folders import SequenceFolder
-from aeroexp.tasks.tracking.synthetic import SeaSynthetic
+from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
+from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
 from benchmarks.harness import Row, measure
 
 Clip = tuple[list[np.ndarray], list[np.ndarray]]  # frames, and each target's first box

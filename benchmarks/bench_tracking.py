@@ -19,15 +19,15 @@ import numpy as np
 from aeroexp.io.boxes import ORIGIN, format_boxes, read_boxes
 from aeroexp.io.images import images_in, write_image
 from aeroexp.io.video import read_frames, write_video
-from aeroexp.tasks.tracking.edges import default_forest, generated_examples
-from aeroexp.tasks.tracking.folders import SequenceFolder
+from aeroexp.tasks.tracking.augmentation import SeaShake
+from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
+from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
+from aeroexp.tasks.tracking.methods.edges import default_forest, generated_examples
 from aeroexp.tasks.tracking.methods.kcf import Kcf
 from aeroexp.tasks.tracking.protocols import plan
 from aeroexp.tasks.tracking.score import score
 from aeroexp.tasks.tracking.sequences import Sequence
-from aeroexp.tasks.tracking.shake import SeaShake
-from aeroexp.tasks.tracking.synthetic import SeaSynthetic
-from aeroexp.vision.forest import train
+from aeroexp.vision.edges.forest import train
 from aeroexp.vision.horizon import find_horizon
 from benchmarks.harness import Row, measure
 

@@ -56,6 +56,16 @@ def grouped(runs: Sequence[RunView], by: str) -> dict[str, list[RunView]]:
     return groups
 
 
+def seeds_of_each(runs: Sequence[RunView]) -> list[list[RunView]]:
+    """The runs of each dataset and method."""
+    by_dataset = grouped(runs, "dataset").values()
+    return [seeds for found in by_dataset for seeds in grouped(found, "method").values()]
+
+
+def first_seeds(runs: Sequence[RunView]) -> list[RunView]:
+    return [seeds[0] for seeds in seeds_of_each(runs)]
+
+
 def panels(
     rows: int, columns: int, size: tuple[float, float] = (3.6, 2.8)
 ) -> tuple[Figure, np.ndarray]:

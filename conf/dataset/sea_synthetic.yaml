@@ -1,5 +1,5 @@
 # Generated sea videos: waves, haze, a pitching horizon, boats that approach and turn
-_target_: aeroexp.tasks.tracking.synthetic.SeaSynthetic
+_target_: aeroexp.tasks.tracking.datasets.synthetic.SeaSynthetic
 videos: 6 # they take the three scale groups in turn
 frames: 60 # in each
 height: 270 # pixels; the frames are 16:9

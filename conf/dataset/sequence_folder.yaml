@@ -1,5 +1,5 @@
 # Your own videos: a folder each, with frames or a video, and groundtruth_rect*.txt
-_target_: aeroexp.tasks.tracking.folders.SequenceFolder
+_target_: aeroexp.tasks.tracking.datasets.folders.SequenceFolder
 root: ??? # one sequence, or a folder of them
 protocols: [ope] # add tre for starts spread in time, sre for 12 displaced first boxes
 tre_starts: 20 # OTB's number; fewer are quicker

@@ -18,6 +18,6 @@ schedule: one_cycle # or constant
 momentum: 0.9 # SGD's, or Adam's β₁
 weight_decay: 0.05 # not on biases and normalisation
 balance_groups: true # draw a group of n near-copies as often as √n lone images
-average_views: true # predict from four mirrored and turned views, if that is better on validation
+average_views: true # after augmented training, predict from four views unless validation objects
 patience: null # stop after this many epochs without a better validation score
 stop_at_loss: null # stop once an epoch's mean training loss is this low

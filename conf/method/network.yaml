@@ -5,7 +5,7 @@ size: 176 # of the input, pixels a side
 epochs: 30 # at most
 batch_size: 16 # images
 balance_groups: true # draw a group of n near-copies as often as √n lone images
-average_views: true # predict from four mirrored and turned views, if that is better on validation
+average_views: true # after augmented training, predict from four views unless validation objects
 patience: null # stop after this many epochs without a better validation score
 stop_at_loss: null # stop once an epoch's mean training loss is this low
 

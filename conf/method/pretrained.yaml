@@ -6,7 +6,7 @@ size: auto # pixels a side; auto is the backbone's own size, or less for smaller
 laps: 12 # augmented passes over the training set that the head learns from
 balance_groups: true # count a group of n near-copies as √n lone images
 shrinkages: [0.1, 0.3, 1.0, 3.0] # of the head's covariance; chosen on validation, or by 3 folds
-average_views: true # predict from four mirrored and turned views, if that is better on validation
+average_views: true # after augmented training, predict from four views unless validation objects
 finetune_epochs: 0 # of training every layer, after the head
 finetune_learning_rate: 2.0e-5 # at its peak
 finetune_batch_size: 16 # images

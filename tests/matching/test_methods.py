@@ -26,10 +26,10 @@ from aeroexp.tasks.matching.methods.wavelet_hu import WaveletHu
 from aeroexp.tasks.matching.queries import Query
 from aeroexp.tasks.matching.task import Examples, Matching
 from aeroexp.trainers.trainer import Trainer
-from aeroexp.vision.field_search import FieldSearch
+from aeroexp.vision.alignment.field_search import FieldSearch
+from aeroexp.vision.alignment.mutual_information import gradient_mi, prepare
+from aeroexp.vision.alignment.orientation import orientation_field
 from aeroexp.vision.greyscale import grey
-from aeroexp.vision.mutual_information import gradient_mi, prepare
-from aeroexp.vision.orientation import orientation_field
 
 SEARCHERS = [
     NCC(),

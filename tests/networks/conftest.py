@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from aeroexp.tasks.classification.images import Images
+
 
 @pytest.fixture(scope="session")
 def bars():
@@ -15,3 +17,9 @@ def bars():
         return list(images), labels
 
     return make
+
+
+@pytest.fixture(scope="session")
+def augmented():
+    """Images under an augmentation that changes nothing."""
+    return lambda pictures: Images(Images.of(pictures).items, lambda item, epoch: item)

@@ -115,9 +115,15 @@ def test_curve_summary_of_a_known_curve():
     assert summary == pytest.approx({"early_accuracy": 0.35, "accuracy_swing": 0.04})
 
 
-def test_averaged_views_give_one_answer_for_an_image_and_its_half_turn(bars):
-    images, labels = bars(16)
-    fitted = method(Plain).fit(images, labels, bars(8, 1))
-    assert fitted.views_ == 1  # a diagonal mirror swaps these two classes
-    fitted.views_, turned = 4, [image[::-1, ::-1].copy() for image in images]
+def test_views_are_averaged_only_where_they_keep_the_class(bars, augmented):
+    images, labels = bars(32)
+    assert method(Plain).fit(augmented(images), labels, bars(8, 1)).views_ == 1
+    labels = np.resize(["dim", "dim", "lit", "lit"], 32)
+    images = [
+        image // 4 + 150 * (label == "lit")
+        for image, label in zip(images, labels.tolist(), strict=True)
+    ]
+    fitted = method(Plain).fit(augmented(images[:24]), labels[:24], (images[24:], labels[24:]))
+    turned = [image[::-1, ::-1].copy() for image in images]
+    assert fitted.views_ == 4
     assert np.allclose(fitted.predict_proba(images), fitted.predict_proba(turned), atol=1e-5)

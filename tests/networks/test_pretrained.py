@@ -69,8 +69,10 @@ def test_folds_keep_copies_together_so_that_noise_earns_no_confidence():
     assert linear_head.cross_validate(train, np.arange(90), 2, [0.1, 1]).loss / 90 < 0.3
 
 
-def test_views_are_not_averaged_where_they_change_the_class(backbone, bars):
-    assert Pretrained(backbone=backbone).fit(*bars(60), validation=bars(20, 1)).views_ == 1
+def test_views_are_not_averaged_where_they_change_the_class(backbone, bars, augmented):
+    images, labels = bars(60)
+    method = Pretrained(backbone=backbone, laps=1).fit(augmented(images), labels, bars(20, 1))
+    assert method.views_ == 1
 
 
 def test_it_learns_and_is_saved_without_its_backbone(backbone, bars):

@@ -9,17 +9,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aeroexp.tasks.tracking.edges import default_forest
 from aeroexp.tasks.tracking.geometry import overlap
-from aeroexp.vision.background_aware import BackgroundAwareFilter
-from aeroexp.vision.camera_motion import CameraMotion
-from aeroexp.vision.colour import PROTOTYPES, ColourModel, colour_names
-from aeroexp.vision.correlation import KernelFilter, LinearFilter, find_peak
-from aeroexp.vision.fhog import fhog, fhog_stack
-from aeroexp.vision.fourier import cyclic_offsets, fourier, hann
+from aeroexp.tasks.tracking.methods.edges import default_forest
+from aeroexp.vision.following.background_aware import BackgroundAwareFilter
+from aeroexp.vision.following.camera_motion import CameraMotion
+from aeroexp.vision.following.colour import PROTOTYPES, ColourModel, colour_names
+from aeroexp.vision.following.correlation import KernelFilter, LinearFilter, find_peak
+from aeroexp.vision.following.fhog import fhog, fhog_stack
+from aeroexp.vision.following.fourier import cyclic_offsets, fourier, hann
+from aeroexp.vision.following.proposals import edge_boxes
+from aeroexp.vision.following.scale_filter import ScaleFilter
 from aeroexp.vision.patches import sample_patch
-from aeroexp.vision.proposals import edge_boxes
-from aeroexp.vision.scale_filter import ScaleFilter
 
 
 def noise(*shape):

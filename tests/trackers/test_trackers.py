@@ -10,9 +10,9 @@ from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
 from aeroexp.tasks.metrics import unweighted
-from aeroexp.tasks.tracking.folders import SequenceFolder
+from aeroexp.tasks.tracking.augmentation import SeaShake
+from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.geometry import centre_error, overlap
-from aeroexp.tasks.tracking.shake import SeaShake
 
 METHODS = Path(__file__).parents[2] / "conf" / "method"
 OURS = ["kcf", "kcf_wide", "dsst", "samf", "lct", "kcfdp", "sea_tracker"]

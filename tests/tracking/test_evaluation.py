@@ -13,9 +13,9 @@ from aeroexp.io.boxes import read_boxes
 from aeroexp.io.video import frame_count
 from aeroexp.tasks.metrics import unweighted
 from aeroexp.tasks.tracking import usage
+from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.evaluator import track
 from aeroexp.tasks.tracking.exhibits import Place, find
-from aeroexp.tasks.tracking.folders import SequenceFolder
 from aeroexp.tasks.tracking.geometry import overlap
 from aeroexp.tasks.tracking.metrics import METRICS, frame_rows, precision_curve, success_curve
 from aeroexp.tasks.tracking.protocols import Trial, plan

@@ -5,10 +5,10 @@ from scipy.io import savemat
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import ORIGIN, format_boxes
 from aeroexp.tasks.scoring import all_scores
-from aeroexp.tasks.tracking.folders import SequenceFolder
+from aeroexp.tasks.tracking.augmentation import SeaShake
+from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.methods.precomputed import Precomputed
 from aeroexp.tasks.tracking.score import score
-from aeroexp.tasks.tracking.shake import SeaShake
 
 TRUTH = np.array([[10.0 + frame, 10, 20, 20] for frame in range(30)])
 PERFECT = {"success_auc": pytest.approx(20 / 21), "precision_at_20": 1}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from aeroexp.errors import UserError
-from aeroexp.tasks.tracking.folders import SequenceFolder
+from aeroexp.tasks.tracking.augmentation import SeaShake
+from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
+from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
 from aeroexp.tasks.tracking.geometry import centre_error, overlap
 from aeroexp.tasks.tracking.sequences import Target
-from aeroexp.tasks.tracking.shake import SeaShake
-from aeroexp.tasks.tracking.synthetic import SeaSynthetic
 
 
 def keep_lines(folder, chosen):

@@ -9,7 +9,14 @@ from matplotlib.figure import Figure
 
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.classification.metrics import classes_in, truth_in
-from aeroexp.tasks.drawing import NothingToDraw, RunView, grouped, panels
+from aeroexp.tasks.drawing import (
+    NothingToDraw,
+    RunView,
+    first_seeds,
+    grouped,
+    panels,
+    seeds_of_each,
+)
 
 _BLANK_BELOW = 0.05
 _MOST_NAMED = 25  # classes; the cells of more are too small to label
@@ -28,7 +35,7 @@ def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def confusion_matrix(runs: Sequence[RunView]) -> Figure:
     """A panel for each dataset and method, over all seeds and conditions."""
-    if not (pairs := _seeds_of_each(runs)):
+    if not (pairs := seeds_of_each(runs)):
         raise NothingToDraw("There are no runs.")
     tables = [confusion(pd.concat([run.predictions for run in seeds])) for seeds in pairs]
     side = 3.2 + 0.2 * min(max(map(len, tables)), _MOST_NAMED)
@@ -74,7 +81,7 @@ def worst_cases(runs: Sequence[RunView]) -> Figure:
                 run.exhibits["worst/captions"],
                 run.exhibits["worst/images"],
             )
-            for run, *_ in _seeds_of_each(runs)
+            for run in first_seeds(runs)
         ]
     )
 
@@ -102,11 +109,6 @@ def _strips(rows: list[tuple[str, np.ndarray, np.ndarray]]) -> Figure:
             axes.text(column + 0.48, top + 1, _short(caption), fontsize=7, ha="center", va="top")
     axes.set(xlim=(-margin, columns), ylim=(pitch * len(rows), 0))
     return figure
-
-
-def _seeds_of_each(runs: Sequence[RunView]) -> list[list[RunView]]:
-    by_dataset = grouped(runs, "dataset").values()
-    return [seeds for found in by_dataset for seeds in grouped(found, "method").values()]
 
 
 def run_figures(run: RunView) -> dict[str, Figure]:

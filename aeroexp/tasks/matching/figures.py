@@ -15,13 +15,13 @@ from aeroexp.tasks.drawing import (
     NothingToDraw,
     RunView,
     contact_sheet,
+    first_seeds,
     grouped,
     panels,
     show,
 )
 from aeroexp.tasks.matching.exhibits import misses, shown, studied
 from aeroexp.tasks.matching.metrics import TOLERANCE_PX
-from aeroexp.tasks.matching.tables import first_seeds
 
 _TRUE, _FOUND = "#00E676", "#FF3D00"  # bright enough for any photograph
 _WORST = 6  # misses shown, unless there are more runs than that

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from aeroexp.tasks.drawing import NothingToDraw, RunView, grouped
+from aeroexp.tasks.drawing import NothingToDraw, RunView, first_seeds
 from aeroexp.tasks.matching.exhibits import shown
 
 _CASES = {"object": "object on black", "scene": "cut afresh"}
@@ -52,9 +52,3 @@ def signed_errors(runs: Sequence[RunView]) -> pd.DataFrame:
             )
             cells[row.condition] = f"{round(row.dx):d}, {round(row.dy):d}"
     return pd.DataFrame(rows.values())
-
-
-def first_seeds(runs: Sequence[RunView]) -> list[RunView]:
-    """One run for each dataset and method."""
-    by_dataset = grouped(runs, "dataset").values()
-    return [seeds[0] for group in by_dataset for seeds in grouped(group, "method").values()]

@@ -14,7 +14,7 @@ import yaml
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import from_disk, read_boxes
 from aeroexp.io.files import files_in
-from aeroexp.tasks.tracking.annotations import TEXT_SUFFIXES
+from aeroexp.tasks.tracking.datasets.annotations import TEXT_SUFFIXES
 from aeroexp.tasks.tracking.protocols import Protocol, Trial
 from aeroexp.tasks.tracking.sequences import Target
 

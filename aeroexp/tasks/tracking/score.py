@@ -8,7 +8,11 @@ import numpy as np
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import read_boxes
 from aeroexp.io.files import files_in
-from aeroexp.tasks.tracking.annotations import TEXT_SUFFIXES, annotated_folders, read_targets
+from aeroexp.tasks.tracking.datasets.annotations import (
+    TEXT_SUFFIXES,
+    annotated_folders,
+    read_targets,
+)
 from aeroexp.tasks.tracking.otb_scores import judge, metric_name, precision, success
 from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
 from aeroexp.tasks.tracking.results import find_results, otb_sequences, read_trials, spelling

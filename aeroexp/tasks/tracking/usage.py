@@ -17,7 +17,7 @@ from aeroexp.io.video import USUAL_RATE, frame_rate, write_video
 from aeroexp.progress import progress
 from aeroexp.tasks.base import Inspection
 from aeroexp.tasks.tracking import trackers
-from aeroexp.tasks.tracking.folders import Footage
+from aeroexp.tasks.tracking.datasets.folders import Footage
 from aeroexp.tasks.tracking.geometry import overlap
 from aeroexp.tasks.tracking.metrics import BOX
 

@@ -23,7 +23,7 @@ from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks import targets
 from aeroexp.tasks.classification.networks.pixels import as_tensor
 from aeroexp.tasks.classification.networks.training import Recipe, Supervised
-from aeroexp.tasks.classification.networks.views import views_of
+from aeroexp.tasks.classification.networks.views import views_of, worth_averaging
 from aeroexp.tasks.classification.sampling import Sampler, group_weights
 from aeroexp.tasks.classification.scoring import TopScore
 from aeroexp.trainers.lightning import Batches, seeded
@@ -61,12 +61,12 @@ class TorchClassifier(Recipe, TopScore):
         groups: Any = None,
         validation_groups: Any = None,
     ) -> Self:
-        trainer = trainer or Trainer()
+        images, trainer = Images.of(images), trainer or Trainer()
         self.classes_, self.multi_label_ = targets.classes_of(labels), np.ndim(labels) == 2
         with seeded(trainer.seed, "weights"):
             self.network_ = self._build(len(self.classes_))
         learner, truth = self._learner(), targets.encode(labels, self.classes_)
-        sampler = Sampler(Images.of(images), groups if self.balance_groups else None, trainer.seed)
+        sampler = Sampler(images, groups if self.balance_groups else None, trainer.seed)
 
         held = None
         if validation is not None and len(validation[1]):
@@ -91,12 +91,8 @@ class TorchClassifier(Recipe, TopScore):
             stop_at_loss=self.stop_at_loss,
             **(self._selection(learner, *held) if held else {}),
         )
-        if held and self.average_views:
-            losses = {}
-            for count in (1, 4):
-                self.views_ = count
-                losses[count] = self._scores(*held)["validation/loss"]
-            self.views_ = min(losses, key=losses.__getitem__)
+        if held and self.average_views and images.redraw:
+            self._choose_views(*held)
         return self
 
     def predict_proba(self, images: Iterable[np.ndarray]) -> np.ndarray:
@@ -106,6 +102,12 @@ class TorchClassifier(Recipe, TopScore):
         """How the validation accuracy moved, for claims about convergence."""
         summary = curve_summary(np.array(self.accuracies_)) if self.accuracies_ else {}
         return {**summary, "views": self.views_}
+
+    def _choose_views(self, images: Images, truth: torch.Tensor, weights: np.ndarray) -> None:
+        one = targets.losses_of(self._logits(images), truth).numpy()
+        self.views_ = 4
+        four = targets.losses_of(self._logits(images), truth).numpy()
+        self.views_ = 4 if worth_averaging(one, four, weights) else 1
 
     def _scores(self, images: Images, truth: torch.Tensor, weights: np.ndarray) -> dict[str, float]:
         scores = targets.scores_of(self._logits(images), truth, weights)

@@ -25,9 +25,12 @@ class Examples:
     def __getitem__(self, rows: np.ndarray | slice) -> "Examples":
         return Examples(self.vectors[rows], self.targets[rows], self.weights[rows])
 
+    def logits(self, head: Head) -> torch.Tensor:
+        return torch.addmm(head[1], self.vectors, head[0].T)
+
     def losses(self, head: Head) -> np.ndarray:
         """The summed loss under each softening of the head's logits."""
-        logits = torch.addmm(head[1], self.vectors, head[0].T)
+        logits = self.logits(head)
         return np.array([losses_of(s * logits, self.targets) @ self.weights for s in _SOFTENINGS])
 
 

@@ -12,8 +12,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks import linear_head, targets
 from aeroexp.tasks.classification.networks.backbone import Backbone
-from aeroexp.tasks.classification.networks.linear_head import Examples, Head
-from aeroexp.tasks.classification.networks.views import views_of
+from aeroexp.tasks.classification.networks.linear_head import Choice, Examples, Head
+from aeroexp.tasks.classification.networks.views import views_of, worth_averaging
 from aeroexp.tasks.classification.sampling import group_weights, one_pass
 from aeroexp.tasks.classification.scoring import TopScore
 from aeroexp.trainers.trainer import Trainer
@@ -59,7 +59,8 @@ class Pretrained(TopScore):
         # Laps are balanced already; a set without augmentation is balanced by weights.
         train = self._examples(shown, np.asarray(labels)[rows], None if images.redraw else balanced)
         if validation is not None and len(validation[1]):
-            head = self._validated_head(train, *validation, validation_groups)
+            views = self.average_views and images.redraw is not None
+            head = self._validated_head(train, validation, validation_groups, views)
         else:
             head = self._cross_validated_head(
                 train, rows if groups is None else np.asarray(groups)[rows]
@@ -79,16 +80,22 @@ class Pretrained(TopScore):
     def scalars(self) -> dict[str, float]:
         return {"shrinkage": self.choice_.shrinkage, "views": self.views_, "input_size": self.size_}
 
-    def _validated_head(self, train: Examples, images: Any, labels: Any, groups: Any) -> Head:
+    def _validated_head(self, train: Examples, validation: Any, groups: Any, views: bool) -> Head:
         """Choose the shrinkage, and whether to average four views, by the validation loss."""
         heads = list(linear_head.heads(train, len(self.classes_), self.shrinkages))
-        choices = {}
-        for count in (1, 4) if self.average_views else (1,):
+
+        def trial(count: int) -> tuple[Choice, np.ndarray]:
             self.views_ = count
-            held = self._examples(Images.of(images), labels, groups)
-            losses = np.array([held.losses(head) for head in heads])
-            choices[count] = linear_head.choose(losses, self.shrinkages)
-        self.views_, self.choice_ = min(choices.items(), key=lambda pair: pair[1].loss)
+            held = self._examples(Images.of(validation[0]), validation[1], groups)
+            choice = linear_head.choose(np.array([held.losses(h) for h in heads]), self.shrinkages)
+            logits = held.logits(heads[self.shrinkages.index(choice.shrinkage)])
+            return choice, targets.losses_of(choice.softening * logits, held.targets).numpy()
+
+        self.choice_, one = trial(1)
+        if views:
+            choice, four = trial(4)
+            better = worth_averaging(one, four, group_weights(groups, len(one)))
+            self.views_, self.choice_ = (4, choice) if better else (1, self.choice_)
         return heads[self.shrinkages.index(self.choice_.shrinkage)]
 
     def _cross_validated_head(self, train: Examples, groups: np.ndarray) -> Head:

@@ -16,6 +16,16 @@ def views_of(images: Images, count: int) -> list[Images]:
     return [images, *others]
 
 
+def worth_averaging(one: np.ndarray, four: np.ndarray, weights: np.ndarray) -> bool:
+    """True unless four views raise the images' validation losses by over a standard error.
+
+    Averaging helps wherever the views keep the class, but a small set often cannot show it.
+    """
+    rise = np.average(four - one, weights=weights)
+    variance = np.average((four - one - rise) ** 2, weights=weights)
+    return bool(rise <= np.sqrt(variance / weights.sum()))
+
+
 def _viewed(item: Item, view: int) -> Item:
     key = item.key and digest(item.key, view, file_digest(Path(__file__)))
     return Item(item.id, key, partial(_load, item, view))

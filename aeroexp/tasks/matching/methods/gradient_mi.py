@@ -9,8 +9,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.matching.match import Match, is_flat, no_match, search_range
+from aeroexp.vision.alignment.mutual_information import gradient_mi, prepare
 from aeroexp.vision.greyscale import grey
-from aeroexp.vision.mutual_information import gradient_mi, prepare
 
 
 @dataclass

@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from aeroexp.tasks.matching.match import Match, is_flat, no_match, search_range
-from aeroexp.vision.field_search import FieldSearch, peak, vertex
-from aeroexp.vision.orientation import CELL, orientation_field, turned_upright
+from aeroexp.vision.alignment.field_search import FieldSearch, peak, vertex
+from aeroexp.vision.alignment.orientation import CELL, orientation_field, turned_upright
 
 _REFINED = 2  # the coarse angles whose neighbours are tried
 _PEAK_RADIUS = 5  # cells; a rival peak lies further off than this

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from aeroexp.tasks.tracking.methods.kcf import AboveOne, Rate
-from aeroexp.vision.correlation import LinearFilter
-from aeroexp.vision.features import hog_and_grey
+from aeroexp.vision.following.correlation import LinearFilter
+from aeroexp.vision.following.features import hog_and_grey
+from aeroexp.vision.following.scale_filter import ScaleFilter
+from aeroexp.vision.following.search_window import SearchWindow, Template
 from aeroexp.vision.patches import Box, join_box, resized, scaled, split_box
-from aeroexp.vision.scale_filter import ScaleFilter
-from aeroexp.vision.search_window import SearchWindow, Template
 
 Levels = Annotated[int, Field(ge=3, le=99)]
 

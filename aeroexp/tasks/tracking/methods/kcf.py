@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from aeroexp.vision.correlation import KernelFilter
+from aeroexp.vision.following.correlation import KernelFilter
+from aeroexp.vision.following.search_window import Features, SearchWindow, Template, grey_hog
 from aeroexp.vision.patches import Box, Pair, join_box, scaled, split_box
-from aeroexp.vision.search_window import Features, SearchWindow, Template, grey_hog
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 AboveOne = Annotated[float, Field(gt=1)]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from aeroexp.tasks.tracking.edges import default_forest
 from aeroexp.tasks.tracking.geometry import overlap
+from aeroexp.tasks.tracking.methods.edges import default_forest
 from aeroexp.tasks.tracking.methods.kcf import AboveOne, Kcf, Rate
-from aeroexp.vision.features import hog_and_colour
+from aeroexp.vision.following.features import hog_and_colour
+from aeroexp.vision.following.proposals import edge_boxes
 from aeroexp.vision.patches import Box, join_box, split_box
-from aeroexp.vision.proposals import edge_boxes
 
 
 @dataclass

@@ -8,12 +8,12 @@ from pydantic import PositiveFloat
 
 from aeroexp.tasks.tracking.methods.dsst import Levels
 from aeroexp.tasks.tracking.methods.kcf import AboveOne, Kcf, Rate
-from aeroexp.vision.correlation import KernelFilter
-from aeroexp.vision.features import hog_and_intensities
+from aeroexp.vision.following.correlation import KernelFilter
+from aeroexp.vision.following.features import hog_and_intensities
+from aeroexp.vision.following.scale_filter import ScaleFilter
+from aeroexp.vision.following.search_window import SearchWindow, Template
+from aeroexp.vision.following.sliding_svm import SlidingSvm
 from aeroexp.vision.patches import Box, Pair, join_box, resized, scaled, split_box
-from aeroexp.vision.scale_filter import ScaleFilter
-from aeroexp.vision.search_window import SearchWindow, Template
-from aeroexp.vision.sliding_svm import SlidingSvm
 
 _TALL = 2.0  # a target this many times higher than wide is searched for mostly sideways
 _TALL_WINDOW = 1.4

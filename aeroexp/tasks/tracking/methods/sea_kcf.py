@@ -9,9 +9,9 @@ from pydantic import PositiveInt
 
 from aeroexp.tasks.tracking.methods.kcf import Kcf, Rate
 from aeroexp.tasks.tracking.methods.sea_kcf_scale import Segmenter
+from aeroexp.vision.following.search_window import Detection
 from aeroexp.vision.horizon import Horizon, find_horizon, split_sky_sea, thumbnail
 from aeroexp.vision.patches import Box, Pair, join_box, split_box, to_rgb
-from aeroexp.vision.search_window import Detection
 
 _RETRY_STEP = 0.6  # of the target's height
 _SHOWN_WIDTH = 240  # pixels

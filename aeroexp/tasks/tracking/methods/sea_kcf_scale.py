@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from aeroexp.tasks.tracking.edges import bsds_forest, default_forest
+from aeroexp.tasks.tracking.methods.edges import bsds_forest, default_forest
 from aeroexp.tasks.tracking.methods.kcf import Rate
 from aeroexp.vision import segmentation
-from aeroexp.vision.boundaries import borders, boundary_f, thin
+from aeroexp.vision.edges.boundaries import borders, boundary_f, thin
 from aeroexp.vision.patches import Pair, sample_patch, scaled, to_rgb
 
 _SIDE = 64  # of the crop, whatever the target's size and shape

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from aeroexp.tasks.tracking.methods.kcf import Rate
-from aeroexp.vision.appearance import Appearance, Sighting
-from aeroexp.vision.camera_motion import CameraMotion, Motion
-from aeroexp.vision.course import Course
+from aeroexp.vision.following.appearance import Appearance, Sighting
+from aeroexp.vision.following.camera_motion import CameraMotion, Motion
+from aeroexp.vision.following.course import Course
+from aeroexp.vision.following.scale_filter import ScaleFilter
 from aeroexp.vision.patches import Box, Pair, join_box, resized, split_box
-from aeroexp.vision.scale_filter import ScaleFilter
 
 _STILL = Motion((0.0, 0.0), (0.0, 0.0), 0.0)
 _WARM_UP = 10  # the first frame weighs as much as this many later ones

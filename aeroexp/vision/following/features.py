@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from aeroexp.vision.colour import cell_means, colour_names
-from aeroexp.vision.fhog import fhog
+from aeroexp.vision.following.colour import cell_means, colour_names
+from aeroexp.vision.following.fhog import fhog
 from aeroexp.vision.greyscale import grey
 
 _INTENSITY_BINS = 8

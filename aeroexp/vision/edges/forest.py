@@ -11,7 +11,7 @@ import cv2
 import numba
 import numpy as np
 
-from aeroexp.vision.boundaries import borders
+from aeroexp.vision.edges.boundaries import borders
 
 _MASK = 12  # pixels on a side of the predicted mask
 _REACH = 8  # cells of 2 × 2 pixels, from a patch's centre to its side

@@ -16,8 +16,8 @@ from aeroexp.io.files import files_in, subfolders
 from aeroexp.io.images import images_in, read_image, unreadable
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames
 from aeroexp.resources import thread_map
-from aeroexp.tasks.tracking.annotations import annotated_folders, box_files, read_targets
-from aeroexp.tasks.tracking.dataset import SequenceDataset, check_names
+from aeroexp.tasks.tracking.datasets.annotations import annotated_folders, box_files, read_targets
+from aeroexp.tasks.tracking.datasets.base import SequenceDataset, check_names
 from aeroexp.tasks.tracking.protocols import Protocol
 from aeroexp.tasks.tracking.sequences import Sequence, Target
 

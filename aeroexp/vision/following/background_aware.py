@@ -9,8 +9,8 @@ and glints. And ADMM carries on from frame to frame, one iteration each, instead
 import numba
 import numpy as np
 
-from aeroexp.vision.correlation import RunningMean, cross_spectrum, label_spectrum
-from aeroexp.vision.fourier import Fourier, fourier
+from aeroexp.vision.following.correlation import RunningMean, cross_spectrum, label_spectrum
+from aeroexp.vision.following.fourier import Fourier, fourier
 from aeroexp.vision.patches import Pair
 
 DETAIL = 2  # points of the response on a cell's side

@@ -6,7 +6,7 @@ import cv2
 import numba
 import numpy as np
 
-from aeroexp.vision.correlation import RunningMean
+from aeroexp.vision.following.correlation import RunningMean
 from aeroexp.vision.patches import Pair, to_rgb
 
 # The eleven basic colour terms of English, each as a typical sRGB value.

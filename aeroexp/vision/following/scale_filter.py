@@ -6,9 +6,9 @@ import math
 import cv2
 import numpy as np
 
-from aeroexp.vision.correlation import RunningMean, find_peak
-from aeroexp.vision.fhog import fhog_stack
-from aeroexp.vision.fourier import cyclic_offsets, hann
+from aeroexp.vision.following.correlation import RunningMean, find_peak
+from aeroexp.vision.following.fhog import fhog_stack
+from aeroexp.vision.following.fourier import cyclic_offsets, hann
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.patches import Pair, sample_patch
 

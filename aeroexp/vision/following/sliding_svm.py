@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aeroexp.vision.features import local_rank
+from aeroexp.vision.following.features import local_rank
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.patches import Pair, inside, sample_patch, to_rgb
 

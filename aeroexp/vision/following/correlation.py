@@ -9,7 +9,7 @@ from typing import Protocol
 import numba
 import numpy as np
 
-from aeroexp.vision.fourier import cyclic_offsets, fourier
+from aeroexp.vision.following.fourier import cyclic_offsets, fourier
 
 _jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 

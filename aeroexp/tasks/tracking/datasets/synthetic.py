@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from aeroexp.seeding import rng_for
-from aeroexp.tasks.tracking.dataset import SequenceDataset
+from aeroexp.tasks.tracking.datasets.base import SequenceDataset
 from aeroexp.tasks.tracking.protocols import Protocol
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS, Sequence, Target
 

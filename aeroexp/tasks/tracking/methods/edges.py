@@ -11,8 +11,8 @@ from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest, file_digest
 from aeroexp.io.images import images_in, read_image
 from aeroexp.seeding import rng_for
-from aeroexp.vision.dead_leaves import dead_leaves
-from aeroexp.vision.forest import Example, Forest, train
+from aeroexp.vision.edges.dead_leaves import dead_leaves
+from aeroexp.vision.edges.forest import Example, Forest, train
 
 _TREES, _PATCHES = 8, 16_000
 _SCENES, _SIDE = 300, 112

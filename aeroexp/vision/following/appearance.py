@@ -6,13 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from aeroexp.vision.background_aware import DETAIL, BackgroundAwareFilter
-from aeroexp.vision.colour import ColourModel, cell_means
-from aeroexp.vision.correlation import find_peak
-from aeroexp.vision.features import hog_and_colour
-from aeroexp.vision.fhog import CHANNELS
+from aeroexp.vision.following.background_aware import DETAIL, BackgroundAwareFilter
+from aeroexp.vision.following.colour import ColourModel, cell_means
+from aeroexp.vision.following.correlation import find_peak
+from aeroexp.vision.following.features import hog_and_colour
+from aeroexp.vision.following.fhog import CHANNELS
+from aeroexp.vision.following.search_window import Template
 from aeroexp.vision.patches import Pair, sample_patch, turned
-from aeroexp.vision.search_window import Template
 
 _CELL = 4
 _COMPONENTS = 18  # the filter sees the first window's principal components of the 43 channels

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aeroexp.vision.correlation import Filter, find_peak
-from aeroexp.vision.fhog import fhog
+from aeroexp.vision.following.correlation import Filter, find_peak
+from aeroexp.vision.following.fhog import fhog
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.patches import Pair, inside, sample_patch
 

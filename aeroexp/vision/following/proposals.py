@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from aeroexp.vision.boundaries import normals, thin
-from aeroexp.vision.forest import Forest
+from aeroexp.vision.edges.boundaries import normals, thin
+from aeroexp.vision.edges.forest import Forest
 from aeroexp.vision.patches import Pair, sample_patch, to_rgb
 
 _SIDE = 96  # √area that the window is resampled to; a proposal has a few of its pixels to spare

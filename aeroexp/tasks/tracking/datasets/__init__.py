@@ -1,0 +1,1 @@
+"""Sequences from folders, and generated ones."""

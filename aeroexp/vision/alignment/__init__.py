@@ -1,0 +1,1 @@
+"""Similarity between images of different modalities."""

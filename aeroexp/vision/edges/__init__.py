@@ -1,0 +1,1 @@
+"""Edge maps from a structured forest, its training scenes, and their scoring."""

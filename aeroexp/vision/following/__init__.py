@@ -1,0 +1,1 @@
+"""The parts of correlation-filter trackers: features, filters, scale and camera motion."""
