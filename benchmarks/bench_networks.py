@@ -72,7 +72,7 @@ def data_rows() -> Iterator[Row]:
 
 def method_rows() -> Iterator[Row]:
     network = _train(*_aircraft(20), stride=4)
-    svm = SiftHuSvm({"words": 64, "pyramid": [1]}).fit(*_aircraft(20))
+    svm = SiftHuSvm({"words": 32, "pyramid": [1, 2]}).fit(*_aircraft(20))
     sift = cv2.SIFT_create()
     grid = [cv2.KeyPoint(x, y, 16 / 6) for x in range(8, 169, 8) for y in range(8, 169, 8)]
     for count in (100, 1000):

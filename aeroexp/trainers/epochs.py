@@ -73,7 +73,7 @@ class EpochKeeper(pl.Callback):
         clock.charge(saved["seconds"], saved["machine"])
         self._start -= saved["seconds"]
         self._machine = self._machine if self._machine == saved["machine"] else None
-        epochs = trainer.fit_loop.epoch_progress.current
+        epochs: Any = trainer.fit_loop.epoch_progress.current
         epochs.processed = epochs.completed = len(self._history)
         steps = trainer.fit_loop.epoch_loop.automatic_optimization.optim_progress.optimizer.step
         steps.total.completed = saved["step"]

@@ -1,7 +1,7 @@
 """The paper's method and its three ablations: DenseNet-40, ± HOG, ± centre loss."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import numpy as np
@@ -39,6 +39,7 @@ class DenseNetClassifier(TorchClassifier):
     batch_size: Annotated[int, Field(ge=2)] = 32
     learning_rate: PositiveFloat = 0.01
 
+    network_: DenseNet = field(init=False, repr=False)
     _last = None  # the images that were scored last, and their features
 
     def __post_init__(self) -> None:

@@ -43,7 +43,7 @@ class Choice:
 
 def choose(losses: np.ndarray, shrinkages: Sequence[float]) -> Choice:
     """The best cell of held-out `losses`, (shrinkages, softenings)."""
-    row, column = np.unravel_index(losses.argmin(), losses.shape)
+    row, column = divmod(int(losses.argmin()), len(_SOFTENINGS))
     return Choice(float(losses[row, column]), shrinkages[row], _SOFTENINGS[column])
 
 
