@@ -133,7 +133,7 @@ def _parser() -> argparse.ArgumentParser:
         return made.add_argument
 
     flag = {"action": "store_true"}
-    words = {"nargs": "*", "metavar": "key=value"}
+    words = {"nargs": "*", "metavar": "key=value", "default": []}
     dry_run = "list what would be reused and what would run, and why"
 
     add = command("run", _run, "fit and evaluate a method", "run -m method=svm,kmeans seed=0,1,2")

@@ -14,7 +14,7 @@ methods:
   structure_correlation: {method: structure_correlation, label: Structure correlation (ours), seeds: [0]}
 
 variants: # what the paper leaves open
-  bp_p: {method: krawtchouk_bp, method.p: 0.1, label: "BP, p = 0.1", seeds: [0], developed_on: [known]}
+  bp_p: {method: krawtchouk_bp, method.p: 0.1, label: "BP, p = 0.1", seeds: [0], developed_on: [m3svd, pairs_synthetic]}
   bp_no_pca: {method: krawtchouk_bp, method.variance: 1, label: "BP, all six components", seeds: [0]}
   bp_turned: {method: krawtchouk_bp, augmentation.train_rotation: 15, label: "BP, trained on turned patches", seeds: [0]}
   nearest_invariants: {method: nearest_patch, method.features: invariants, label: Nearest training patch by invariants, seeds: [0]}
@@ -49,13 +49,13 @@ tables:
   table3:
     title: True and found positions (x, y) of upright patches in the first test frames
     draw: aeroexp.tasks.matching.tables.positions
-    methods: [krawtchouk_bp, nearest_patch, structure_correlation]
+    methods: [krawtchouk_bp, nearest_patch, structure_correlation, added]
     datasets: [known]
   table4:
     title: Signed error (dx, dy) with the patch rotated, in the first test frames
     note: In pixels; right and down are positive.
     draw: aeroexp.tasks.matching.tables.signed_errors
-    methods: [krawtchouk_bp, structure_correlation]
+    methods: [krawtchouk_bp, structure_correlation, added]
     datasets: [known]
   table5:
     title: Share within 5 px, error and time, for upright patches

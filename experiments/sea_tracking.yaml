@@ -9,7 +9,7 @@ methods:
   samf: {method: samf, label: SAMF}
   kcfdp: {method: kcfdp, label: KCFDP}
   lct: {method: lct, label: LCT}
-  sea_kcf: {method: sea_kcf, developed_on: &footage [sea, shake, displaced]}
+  sea_kcf: {method: sea_kcf, developed_on: &footage [sea, otb, sea_synthetic]}
   sea_tracker: {method: sea_tracker, developed_on: *footage}
   no_horizon:
     method: sea_kcf
@@ -28,27 +28,27 @@ methods:
 
 datasets:
   sea: {dataset: sea, dataset.protocols: [ope, tre], label: Sea}
-  shake: {dataset: sea, augmentation: sea_shake, label: Shaken}
-  displaced: {dataset: sea, dataset.protocols: [ope, sre], label: Sea}
+  shake: {like: sea, dataset.protocols: [ope], augmentation: sea_shake, label: Shaken}
+  displaced: {like: sea, dataset.protocols: [ope, sre], label: Sea}
 
 tables:
   table1:
     title: Every tracker, and sea_kcf with each part off (OPE)
-    datasets: [sea]
+    datasets: [sea, added]
     metrics: [precision_at_20, success_auc, fps]
   shake:
     title: Under shake (OPE)
-    methods: [kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, sea_tracker]
+    methods: [kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, sea_tracker, added]
     datasets: [shake]
     metrics: [precision_at_20, success_auc, fps]
   tre:
     title: Started later (TRE)
-    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker]
+    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, added]
     datasets: [sea]
     metrics: [tre_precision_at_20, tre_success_auc]
   sre:
     title: Started from a displaced box (SRE)
-    methods: [kcf, sea_kcf, sea_tracker]
+    methods: [kcf, sea_kcf, sea_tracker, added]
     datasets: [displaced]
     metrics: [sre_precision_at_20, sre_success_auc]
   targets:
@@ -76,7 +76,7 @@ figures:
   fig12:
     title: Under shake
     draw: aeroexp.tasks.tracking.figures.frames
-    methods: &against_shake [kcf, kcf_wide, lct, sea_kcf]
+    methods: &against_shake [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig13:
     title: Precision under shake
@@ -88,7 +88,7 @@ figures:
     title: Under changes of scale
     draw: aeroexp.tasks.tracking.figures.frames
     options: {by_scale: true}
-    methods: &against_scale [kcf, dsst, samf, kcfdp, sea_kcf]
+    methods: &against_scale [kcf, dsst, samf, kcfdp, sea_kcf, added]
     datasets: [sea]
   fig15:
     title: Precision and success by degree of scale change
@@ -98,8 +98,8 @@ figures:
   fig16:
     title: Precision and success under OPE
     draw: aeroexp.tasks.tracking.figures.plots
-    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, opencv_kcf, opencv_csrt]
-    datasets: [sea]
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, opencv_kcf, opencv_csrt, added]
+    datasets: [sea, added]
   fig17:
     title: Precision and success under TRE
     draw: aeroexp.tasks.tracking.figures.plots
@@ -109,7 +109,7 @@ figures:
   worst_cases:
     title: The frame in which a tracker lost its target (orange; the truth is white)
     draw: aeroexp.tasks.tracking.figures.worst_cases
-    methods: [kcf, kcf_wide, lct, sea_kcf, sea_tracker]
+    methods: [kcf, kcf_wide, lct, sea_kcf, sea_tracker, added]
     datasets: [sea, shake]
 
 claims:
@@ -316,13 +316,6 @@ presets:
         dataset.tre_starts: 2
         label: Sea
         note: TRE has 2 starts here, not 20.
-      shake: {dataset: sea_synthetic, dataset.frames: 40, augmentation: sea_shake, label: Shaken}
-      displaced:
-        dataset: sea_synthetic
-        dataset.videos: 1
-        dataset.frames: 20
-        dataset.protocols: [ope, sre]
-        label: Sea
   public: {}
   paper: # the authors' videos are private: this is every tracker and protocol on the public ones
     seeds: [0, 1, 2]

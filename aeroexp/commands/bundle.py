@@ -89,7 +89,7 @@ def verify(path: Path, *, trust: bool = False) -> tuple[bool, list[str]]:
             problems.append(f"numbers: they cannot be recomputed ({error!r})")
     if problems:
         return False, [f"{path} differs", *(f"  {line}" for line in problems[:30])]
-    counts = f"{len(report.tables)} tables and {len(report.claims)} claims"
+    counts = f"{len(report.tables)} table(s) and {len(report.claims)} claim(s)"
     return True, [f"identical: {counts}, recomputed from the predictions"]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from aeroexp.commands.run import Session, require_single
 from aeroexp.errors import UserError, suggest
 from aeroexp.io import cache
-from aeroexp.report import experiment as experiments
+from aeroexp.report import experiment_files
 from aeroexp.report.experiment import Entry, Experiment, Pair
 from aeroexp.report.expression import Expression
 from aeroexp.report.formats import markdown_text
@@ -44,7 +44,7 @@ def reproduce(
 
 
 def names(name: str) -> list[str]:
-    return list(experiments.built_in()) if name == "all" else [name]
+    return list(experiment_files.built_in()) if name == "all" else [name]
 
 
 def reproduce_one(name: str, overrides: Sequence[str], *, retime: bool = False) -> Report:
@@ -79,7 +79,7 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
     seeds = extra.pop("seeds", extra.pop("seed", None))
     seeds = list(seeds.values) if isinstance(seeds, Choices) else seeds
     require_single(extra)
-    experiment = experiments.load(name, extra.pop("preset", None), seeds)
+    experiment = experiment_files.load(name, extra.pop("preset", None), seeds)
     if fixed := [group for group in ("method", "dataset") if group in extra]:
         raise UserError(f"To change a {fixed[0]}, write a file with `extends: {experiment.name}`.")
     for output in [*experiment.tables.values(), *experiment.figures.values()]:
@@ -90,11 +90,7 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
 
     jobs, used = {}, set()
     for pair in experiment.pairs():
-        entries = experiment.datasets[pair[1]], experiment.method(pair[0])
-        own = {"experiment": experiment.name, **experiment.overrides}
-        own |= {key: value for entry in entries for key, value in entry.overrides.items()}
-        for group, choice in zip(("method", "dataset"), pair, strict=True):
-            own.setdefault(group, choice)
+        own = {"experiment": experiment.name, **experiment.overrides_of(pair)}
         applicable = _applicable(session, own, extra)
         used |= set(applicable)
         runs = [{**own, **applicable, "seed": seed} for seed in experiment.seeds_of(pair)]

@@ -35,6 +35,8 @@ def predict(
     record = Store().get(run_id)
     if not source.exists():
         raise UserError(f"{source} does not exist.")
+    if output and output.is_file() and output.suffix.lower() != ".csv":
+        raise UserError(f"{output} is a file. Name a folder with --output.")
     task = saved.task_of(record, trust=trust)
     function = companion(task, "usage").predict
     parameters = inspect.signature(function).parameters.values()

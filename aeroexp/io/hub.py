@@ -11,7 +11,7 @@ def revision(model: str) -> str | None:
     if Path(model).is_dir():
         return None
     if not importlib.util.find_spec("transformers"):
-        raise UserError('Hub models need an extra: run pip install ".[pretrained]" in the clone.')
+        raise UserError("Hub models need the pretrained extra: run pip install transformers")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:

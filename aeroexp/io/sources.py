@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib.metadata
 import json
+import os
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,9 @@ from aeroexp.io.files import cache_dir, digest, file_digest, replacing
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _DYNAMIC_IMPORTS = {"import_module", "__import__", "spec_from_file_location", "run_path", "exec"}
+_COMPUTED = "*"  # stands for imports that only running the code would reveal
+# Marks of an environment, a store, a stored run and an exported model, which hold copies of source.
+_NOT_SOURCE = {"pyvenv.cfg", "conda-meta", "mlflow.db", "run.json", "MLmodel"}
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
@@ -25,6 +29,7 @@ class Code:
 
     files: dict[str, Path]  # aeroexp's and the user's, by module name
     libraries: frozenset[str]  # top-level import names
+    complete: bool  # False if some imports are computed, and `files` is a generous guess
 
     @property
     def digests(self) -> dict[str, str]:
@@ -50,6 +55,7 @@ def code_of(names: Iterable[str]) -> Code:
     """Follow imports from dotted `names`, each a module or something defined in one."""
     files: dict[str, Path] = {}
     libraries: set[str] = set()
+    swept: dict[str, Path] = {}
     pending, seen = list(names), set()
     while pending:
         name = pending.pop()
@@ -58,12 +64,52 @@ def code_of(names: Iterable[str]) -> Code:
         seen.add(name)
         pending += [name.rpartition(".")[0]] if "." in name else []
         top = name.partition(".")[0]
-        if not is_own(name) and _is_library(top):
+        if not is_own(name) and name not in swept and _is_library(top):
             libraries |= {top} - sys.stdlib_module_names
-        elif name != "aeroexp" and (path := _source_path(name)):  # the root only re-exports
-            files[name] = path
-            pending += _own_imports(name, path) if is_own(name) else _imports(name, path)
-    return Code(files, frozenset(libraries))
+        elif name != "aeroexp" and (path := swept.get(name) or _source_path(name)):
+            files[name] = path  # all but aeroexp's root, which only re-exports
+            imports = _own_imports(name, path) if is_own(name) else _imports(name, path)
+            pending += [each for each in imports if each != _COMPUTED]
+            if _COMPUTED in imports and not is_own(name) and path not in swept.values():
+                swept |= _everything_near(name, path)
+                pending += swept
+                seen -= swept.keys() - files.keys()
+    # A changed sys.path gives a file a second name, but only once that code has run.
+    aliases = {name for name in files.keys() - swept.keys() if files[name] in swept.values()}
+    kept = {name: path for name, path in files.items() if name == "__main__" or name not in aliases}
+    return Code(kept, frozenset(libraries), complete=not swept)
+
+
+def _everything_near(module: str, path: Path) -> dict[str, Path]:
+    """Where imports are computed, any file of the project, or of the package, may be meant."""
+    root, top = Path.cwd(), Path.cwd()
+    if not path.is_relative_to(root) or _LIBRARY_FOLDERS & set(path.parts):
+        depth = module.count(".") + (path.name == "__init__.py")
+        root, top = path.parents[depth], path.parents[max(depth - 1, 0)]
+    found = {module: path}
+    for folder, subfolders, names in os.walk(top):
+        is_output = bool(_NOT_SOURCE & {*names, *subfolders}) and folder != str(top)
+        subfolders[:] = [name for name in subfolders if name[0] != "." and not is_output]
+        for file in (
+            Path(folder, name) for name in names if name.endswith(".py") and not is_output
+        ):
+            dotted = ".".join(file.relative_to(root).with_suffix("").parts)
+            found[dotted.removesuffix(".__init__")] = file
+    return found
+
+
+def loaded_user_files() -> dict[str, Path]:
+    """The imported modules that are neither aeroexp's nor a library's."""
+    files = {
+        name: vars(module).get("__file__") for name, module in list(sys.modules.items()) if module
+    }
+    paths = {name: Path(file) for name, file in files.items() if file and not is_own(name)}
+    return {
+        name: path.absolute()
+        for name, path in paths.items()
+        if not _LIBRARY_FOLDERS & set(path.parts) and not path.is_relative_to(_STANDARD_LIBRARY)
+        if path.is_file()
+    }
 
 
 def code_digest(name: str) -> str:
@@ -134,10 +180,7 @@ def _imports(module: str, path: Path) -> list[str]:
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     found = []
     for entry in _import_statements(path):
-        if entry == "*":  # imports by computed name: any neighbour may be meant
-            neighbours = [] if is_own(module) else path.parent.glob("*.py")
-            found += [f"{package}.{file.stem}".lstrip(".") for file in neighbours]
-        elif level := len(entry) - len(entry.lstrip(".")):
+        if level := len(entry) - len(entry.lstrip(".")):
             found.append(f"{package.rsplit('.', level - 1)[0]}.{entry[level:]}")
         else:
             found.append(entry)
@@ -169,7 +212,9 @@ def _walk(node: ast.AST) -> Iterator[str]:
         case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=otherwise):
             children = otherwise
         case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called)):
-            yield from ["*"] if called in _DYNAMIC_IMPORTS else []
+            yield from [_COMPUTED] if called in _DYNAMIC_IMPORTS else []
+        case ast.Attribute(value=ast.Name(id="sys"), attr="path"):
+            yield _COMPUTED
     for child in children:
         yield from _walk(child)
 

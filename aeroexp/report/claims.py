@@ -63,7 +63,7 @@ def examine(claim: Claim, results: Results) -> Finding:
         finding.reason = "an absolute figure, on other data than the paper's"
     else:
         finding.verdict, finding.reason = judge(claim, found)
-    if any(dataset in results.experiment.method(method).developed_on for method, dataset in pairs):
+    if any(map(results.is_developed_on, pairs)):
         developed = "scored on footage that the method was developed on"
         finding.reason = "; ".join(filter(None, [finding.reason, developed]))
     return finding

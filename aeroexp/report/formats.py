@@ -5,8 +5,9 @@ import re
 import pandas as pd
 
 from aeroexp.io.tables import csv_text
-from aeroexp.report.tables import Table
+from aeroexp.report.tables import Cell, Table
 
+_COUNT = re.compile(r" \(n=\d+\)$")
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{mark: f"${mark}$" for mark in "<>|"},
@@ -45,29 +46,38 @@ def markdown(table: Table) -> str:
 
 
 def latex(table: Table, name: str) -> str:
+    """As narrow as can be: headings are stacked, and an n that all cells share is said once."""
+    cells = [cell for row in table.rows for cell in row]
+    counts = {found[0] for cell in cells if cell.run_ids and (found := _COUNT.search(cell.text))}
+    shared = counts.pop() if len(counts) == 1 else ""
+
     def text(plain: str) -> str:
         return plain.translate(str.maketrans(_LATEX))
 
-    rows = [
-        " & ".join(
-            rf"\textbf{{{text(cell.text)}}}" if cell.best else text(cell.text) for cell in row
-        )
-        for row in table.rows
-    ]
+    def shown(cell: Cell) -> str:
+        value = text(cell.text.removesuffix(shared) if cell.run_ids else cell.text)
+        return rf"\textbf{{{value}}}" if cell.best else value
+
+    def heading(plain: str) -> str:
+        return r"\shortstack[r]{" + r"\\".join(map(text, plain.split(": "))) + "}"
+
+    notes = [*table.notes, *([f"Throughout,{shared.replace('(', '')[:-1]}."] if shared else [])]
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        "% Needs booktabs. With graphicx too, a wide table shrinks to fit. For text in",
+        "% other scripts than Latin, use XeLaTeX or LuaLaTeX with a font that has them.",
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{text(table.title)}}}\label{{tab:{name}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        rf"\sbox0{{\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
         r"\toprule",
-        " & ".join(map(text, table.header)) + r" \\",
+        " & ".join(heading(each) if ": " in each else text(each) for each in table.header) + r" \\",
         r"\midrule",
-        *(rf"{row} \\" for row in rows),
+        *(" & ".join(map(shown, row)) + r" \\" for row in table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\par\smallskip\raggedright\footnotesize",
-        *map(text, [*table.notes, *table.data]),
+        r"\end{tabular}}",
+        r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+        r"\usebox0\par\smallskip\raggedright\footnotesize",
+        *map(text, [*notes, *table.data]),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -61,6 +61,10 @@ class Results:
             return False
         return math.isclose(len(runs[0].record.table(SPLITS)), expected, rel_tol=0.01)
 
+    def is_developed_on(self, pair: Pair) -> bool:
+        footage = self.experiment.method(pair[0]).developed_on
+        return any(run.record.summary.names["dataset"] in footage for run in self.runs_of([pair]))
+
     def _runs_on(self, dataset: str) -> list[Run]:
         return self.runs_of(pair for pair in self.runs if pair[1] == dataset)
 

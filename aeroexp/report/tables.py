@@ -122,7 +122,7 @@ def _cell(results: Results, pair: Pair, name: str, condition: str | None, table:
     mean, deviation = float(numbers.mean()), float(numbers.std(ddof=1)) if len(values) > 1 else None
     text = f"{mean:.{metric.digits}f}"
     text += "" if deviation is None else f" ± {deviation:.{metric.digits}f}"
-    if pair[1] in results.experiment.method(pair[0]).developed_on and not metric.timing:
+    if results.is_developed_on(pair) and not metric.timing:
         text += "†"
         _note(table, "† On footage that the method was developed on.")
     return Cell(f"{text} (n={len(values)})", mean, deviation, list(values))
@@ -151,6 +151,8 @@ def _differences(results: Results, terms: list[Term], cells: list[Cell], base: i
         if np.isfinite(found.low):
             result.interval = [found.low, found.high]
             result.text += f" [{found.low:+.{digits}f}, {found.high:+.{digits}f}]"
+        else:
+            result.text += " (too few units)"
         return result
 
     return [difference(term, cell) for term, cell in zip(terms, cells, strict=True)]

@@ -47,6 +47,8 @@ def locate(name: str) -> Any:
     try:
         return pkgutil.resolve_name(name)
     except Exception as error:  # importing runs the user's file, which can raise anything
+        if name.startswith("__main__."):
+            raise UserError(f"Only its own script can use {name}. Move it to a module.") from error
         raise UserError(
             f"Cannot import {name} ({type(error).__name__}: {error}). "
             "A name is module.Class, the module being installed or in the working folder."

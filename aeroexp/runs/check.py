@@ -7,6 +7,7 @@ from typing import Any
 from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.io.files import digest
+from aeroexp.runs import project
 from aeroexp.runs.build import build
 from aeroexp.runs.compose import Recipe
 from aeroexp.runs.hardware import has_gpu
@@ -19,7 +20,8 @@ def check(jobs: Sequence[Job], *, on_this_machine: bool = True, data: bool = Tru
     for job in jobs:
         if job.resources.device == "cuda" and on_this_machine and not has_gpu():
             raise UserError("torch finds no CUDA device here. Use hardware_profile=cpu.")
-        assemble(job.recipe)
+        with project.only_importing(job.code):
+            assemble(job.recipe)
     read = set()
     for job in {digest(job.config["dataset"]): job for job in jobs if data}.values():
         dataset = open_dataset(job.recipe)
@@ -42,7 +44,12 @@ def assemble(recipe: Recipe) -> tuple[Any, Any, Any]:
                 f"{recipe.names['dataset']} is for {task.name}. "
                 "Choose both from one task: see `aeroexp list`."
             )
-    method = task.adopt(build(recipe.config["method"], "method"))
+    method = build(recipe.config["method"], "method")
+    try:
+        method = task.adopt(method)
+    except UserError as error:
+        context = f"The dataset, {recipe.names['dataset']}, is for {task.name}."
+        raise UserError(f"{error} {context}") from error
     augmentation = build(recipe.config["augmentation"], "augmentation") or None
     if augmentation is not None:
         require(augmentation, f"a {task.name} augmentation", *task.augmentation_interface)

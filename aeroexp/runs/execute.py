@@ -54,7 +54,7 @@ def execute(
 ) -> Outcome:
     project.import_from(job.folder)
     project.refresh(targets(job.config))
-    with watching(alone):
+    with watching(alone), project.only_importing(job.code):
         _seed_everything(job.config["seed"])
         dataset, method, augmentation = assemble(job.recipe)
         task: Task = dataset.task
@@ -79,11 +79,13 @@ def execute(
                 "fit_seconds": fit.seconds,
                 "peak_memory_mb": max(fit.peak_memory_mb, memory.megabytes),
             }
-    sources = {name: project.source_path(name, path) for name, path in job.user_files.items()}
+    sources = {name: project.source_path(name, path) for name, path in job.code.user_files.items()}
     outcome = Outcome(_summary(job, dataset, fit, test, metrics, timed_on), fit.curves)
     outcome.summary.sources = sources
     outcome.files |= {f"files/{name}": text.encode() for name, text in attachments.files.items()}
-    outcome.files |= {sources[name]: path.read_bytes() for name, path in job.user_files.items()}
+    outcome.files |= {
+        sources[name]: path.read_bytes() for name, path in job.code.user_files.items()
+    }
     outcome.files |= dict([fit.file] if fit.file else [])
     outcome.add_table(record.PREDICTIONS, test)
     outcome.add_table(record.VAL_PREDICTIONS, val)

@@ -76,7 +76,9 @@ class Catalogue:
         return "." not in key and self._files.group_exists(key.lstrip("+~"))
 
     def choices(self, group: str) -> list[str]:
-        return self._files.get_group_options(group, ObjectType.CONFIG)
+        with warnings.catch_warnings(action="ignore"):  # about .yml files, which Hydra cannot load
+            names = self._files.get_group_options(group, ObjectType.CONFIG)
+        return [name for name in names if self._files.config_exists(f"{group}/{name}")]
 
     def parse(self, overrides: Iterable[str]) -> dict[str, Any]:
         """`{key: value}`, a key keeping its `+`, `++` or `~`. A sweep is a Choices or Interval."""
@@ -115,7 +117,10 @@ class Catalogue:
         for key, choice in groups.items():
             group = key.lstrip("+~")
             if choice not in (known := self.choices(group)):
-                raise UserError(f"There is no {group} '{choice}'. {suggest(str(choice), known)}")
+                raise UserError(
+                    f"There is no {group} '{choice}'. {suggest(str(choice), known)} "
+                    f"Your own goes in conf/{group}/{choice}.yaml."
+                )
         overrides = tuple(f"{key}='{choice}'" for key, choice in groups.items())
         if overrides not in self._composed:
             self._composed[overrides] = self._compose(overrides)

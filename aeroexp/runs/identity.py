@@ -102,8 +102,8 @@ def file_hashes(files: Iterable[Path], root: Path) -> dict[str, str]:
 
 def code_hashes(code: Code, names: Iterable[str]) -> dict[str, str]:
     hashes = code.digests
-    if "__main__" not in hashes and any(name.startswith("__main__.") for name in names):
-        hashes["__main__"] = uuid.uuid4().hex  # typed at a prompt: unknowable, so never reused
+    if any(name.startswith("__main__.") for name in names):
+        hashes["a script's globals"] = uuid.uuid4().hex  # unknowable, so it is never reused
     return hashes
 
 

@@ -65,8 +65,7 @@ def optional(package: str) -> Any:
     try:
         return importlib.import_module(package)
     except ImportError as error:
-        message = f'This needs an extra: run pip install ".[{package}]" in the aeroexp clone.'
-        raise UserError(message) from error
+        raise UserError(f"This needs an optional package: run pip install {package}") from error
 
 
 class Joblib(Launcher):

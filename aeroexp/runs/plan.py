@@ -26,7 +26,7 @@ class Job:
     identity: Identity
     resources: Resources
     folder: Path  # the user's working folder
-    user_files: dict[str, Path]  # their own source, by module name
+    code: Code
 
     @property
     def config(self) -> Config:
@@ -87,7 +87,7 @@ class Planner:
             identity.code_hashes(code, names),
             identity.versions(code),
         )
-        return Job(recipe, found, resources, Path.cwd(), code.user_files)
+        return Job(recipe, found, resources, Path.cwd(), code)
 
     def _code_of(self, *names: str) -> Code:
         if names not in self._code:

@@ -4,14 +4,15 @@ import importlib
 import importlib.util
 import subprocess
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
+from aeroexp.errors import UserError
 from aeroexp.io.files import file_digest
-from aeroexp.io.sources import code_of
+from aeroexp.io.sources import Code, code_of, loaded_user_files
 
 _folder: str | None = None
 _imported: dict[str, tuple[Path, str]] = {}
@@ -34,7 +35,12 @@ def refresh(names: Iterable[str]) -> None:
     Else a notebook would run old code under the new code's fingerprint.
     """
     importlib.invalidate_caches()
-    files = code_of(names).user_files
+    code = code_of(names)
+    files = code.user_files
+    if not code.complete:  # they may be loaded under other names
+        files |= {
+            name: path for name, path in loaded_user_files().items() if path in files.values()
+        }
     files.pop("__main__", None)
     now = {name: (path, file_digest(path)) for name, path in files.items()}
     if any(_is_stale(name, state) for name, state in now.items()):
@@ -46,6 +52,26 @@ def refresh(names: Iterable[str]) -> None:
             with suppress(OSError):
                 Path(importlib.util.cache_from_source(str(path))).unlink()
     _imported.update(now)
+
+
+@contextmanager
+def only_importing(code: Code) -> Iterator[None]:
+    """Refuse computed imports that reach beyond the files that the fingerprint covers."""
+    if code.complete:
+        yield
+        return
+    before, search_path = loaded_user_files(), sys.path.copy()
+    yield
+    covered = {path.resolve() for path in code.files.values()}
+    new = {name: path for name, path in loaded_user_files().items() if name not in before}
+    if outside := [path for path in new.values() if path.resolve() not in covered]:
+        sys.path[:] = search_path
+        for name in new:  # so that a second attempt is refused too
+            del sys.modules[name]
+        raise UserError(
+            f"{outside[0]} is imported in a way that hides its changes from aeroexp. Move it into "
+            "the working folder, or put it on PYTHONPATH and use a plain import statement."
+        )
 
 
 def source_path(module: str, file: Path) -> str:

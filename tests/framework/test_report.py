@@ -10,7 +10,7 @@ import pytest
 
 import aeroexp
 from aeroexp.commands.run import Session
-from aeroexp.report import experiment
+from aeroexp.report import experiment_files
 from aeroexp.store.store import Store
 
 AWKWARD = ["<b>", "a_b & 50%", "=1+1", "F/A-18 [$x$] #1 ~ \\ {"]
@@ -149,9 +149,20 @@ def test_an_override_goes_to_the_runs_that_have_the_key(study, cli):
 
 
 @pytest.mark.parametrize("preset", ["demo", "public", "paper"])
-@pytest.mark.parametrize("name", experiment.built_in())
+@pytest.mark.parametrize("name", experiment_files.built_in())
 def test_every_shipped_experiment_is_valid(project, name, preset):
-    loaded = experiment.load(name, preset)
+    loaded = experiment_files.load(name, preset)
     choices = Session([]).catalogue.choices("method")
     assert {loaded.method(m).overrides.get("method", m) for m, _ in loaded.pairs()} <= set(choices)
     assert loaded.claims
+
+
+def test_an_extension_reaches_the_tables_that_name_their_rows(project):
+    Path("mine.yaml").write_text(
+        "extends: sea_tracking\nmethods: {mine: {}}\n"
+        "datasets: {sea: {dataset: harbour}, extra: {dataset: lake}}\n"
+    )
+    loaded = experiment_files.load("mine.yaml")
+    assert all("mine" in loaded.methods_of(table) for table in loaded.tables.values())
+    assert loaded.overrides_of(("mine", "shake"))["dataset"] == "harbour"
+    assert ("kcf", "extra") in loaded.pairs()

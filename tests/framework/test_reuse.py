@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,33 @@ def test_each_kind_of_change_recomputes_and_dry_run_says_why(own, cli, kind):
     assert fits() == 2
     if "source" in kind:  # the new code ran, not the module that was already imported
         assert not second.predictions["score/red"].equals(first.predictions["score/red"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import importlib; SCALE = importlib.import_module('lab.' + 'src.inner').SCALE",
+        "import sys; sys.path.insert(0, 'lab/src'); from inner import SCALE",
+    ],
+)
+def test_a_computed_import_counts_too(own, monkeypatch, line):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("lab/src").mkdir(parents=True)
+    Path("lab/src/inner.py").write_text("SCALE = 1.0\n")
+    Path("helper.py").write_text(line)
+    first = aeroexp.run(own)
+    assert aeroexp.run(own).cached
+    edit_unnoticeably("lab/src/inner.py", "1.0", "9.0")
+    assert not aeroexp.run(own).predictions["score/red"].equals(first.predictions["score/red"])
+
+
+def test_a_computed_import_from_outside_the_project_is_refused(own, tmp_path):
+    (tmp_path / "far_away.py").write_text("SCALE = 1.0\n")
+    line = f"import sys; sys.path.append({str(tmp_path)!r}); from far_away import SCALE"
+    Path("helper.py").write_text(line)
+    for _ in range(2):
+        with pytest.raises(aeroexp.UserError, match="PYTHONPATH"):
+            aeroexp.run(own)
 
 
 def test_a_library_upgrade_recomputes(own, tmp_path, monkeypatch, spawn):

@@ -59,7 +59,7 @@ def packed(own, cli, tmp_path, monkeypatch):
 
 
 def test_a_bundle_proves_its_numbers_and_holds_no_images(packed, cli):
-    assert cli("verify", "study.zip")[1].startswith("identical: 1 tables and 1 claims")
+    assert cli("verify", "study.zip")[1].startswith("identical: 1 table(s) and 1 claim(s)")
     with zipfile.ZipFile("study.zip") as bundle, zipfile.ZipFile("images.zip") as with_images:
         names = {Path(name).name for name in bundle.namelist()}
         assert {"quick.py", "helper.py", "requirements.txt", "splits.parquet"} <= names
