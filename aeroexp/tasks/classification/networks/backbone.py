@@ -15,6 +15,7 @@ from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.io.cache import Stage
 from aeroexp.io.files import file_digest, files_in
+from aeroexp.io.hub import MISSING_EXTRA
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks.pixels import as_tensor
 
@@ -122,9 +123,7 @@ class Backbone:
         try:
             import transformers
         except ImportError as error:
-            raise UserError(
-                'Hub models need an extra: run pip install ".[pretrained]" in the clone.'
-            ) from error
+            raise UserError(MISSING_EXTRA) from error
         had_bars = transformers.logging.is_progress_bar_enabled()
         transformers.logging.disable_progress_bar()
         try:
