@@ -61,6 +61,8 @@ def examine(claim: Claim, results: Results) -> Finding:
         finding.reason = "an absolute figure, on other hardware than the paper's"
     elif "data" in claim.needs and not on_paper_data:
         finding.reason = "an absolute figure, on other data than the paper's"
+    elif any(map(results.is_one_random_fit, pairs)):
+        finding.verdict, finding.reason = "inconclusive", "one seed hides how much training varies"
     else:
         finding.verdict, finding.reason = judge(claim, found)
     if any(map(results.is_developed_on, pairs)):

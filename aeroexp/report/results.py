@@ -65,6 +65,13 @@ class Results:
         footage = self.experiment.method(pair[0]).developed_on
         return any(run.record.summary.names["dataset"] in footage for run in self.runs_of([pair]))
 
+    def is_one_random_fit(self, pair: Pair) -> bool:
+        """Whether there is only one run of a method whose training depends on the seed."""
+        run, *others = self.runs[pair]
+        summary = run.record.summary
+        takes_seed = any(key.startswith("method.") for key in summary.seeded)
+        return not others and summary.fitted and (takes_seed or not run.curves.empty)
+
     def _runs_on(self, dataset: str) -> list[Run]:
         return self.runs_of(pair for pair in self.runs if pair[1] == dataset)
 

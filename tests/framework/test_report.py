@@ -81,6 +81,12 @@ def test_a_subset_is_not_the_papers_data(study, items, verdict):
     assert aeroexp.reproduce("whole.yaml", preset="short").claims["theirs"].verdict == verdict
 
 
+def test_one_seed_of_a_random_training_settles_nothing(study):
+    Path("svm.yaml").write_text("extends: study\nmethods: {fair: {method: kmeans}}\n")
+    finding = aeroexp.reproduce("svm.yaml", preset="short").claims["sane"]
+    assert (finding.verdict, "one seed" in finding.reason) == ("inconclusive", True)
+
+
 def test_times_taken_under_contention_stay_out_until_retimed(study):
     def times(*overrides, **options):
         table = aeroexp.reproduce("study", ["seeds=[0]", *overrides], **options).tables["times"]
