@@ -106,12 +106,14 @@ def is_hash(cell: object) -> bool:
 
 
 def demo() -> Iterator[Row]:
-    yield command("empty store and cache", "reproduce", "all")
+    os.environ["NUMBA_CACHE_DIR"] = str(Path("compiled").absolute())
+    yield command("empty store and cache, nothing compiled", "reproduce", "all")
     yield command("all reused", "reproduce", "all")
     os.environ["AEROEXP_CACHE"] += "-empty"
     yield command("runs reused, empty cache: every figure drawn again", "reproduce", "all")
     yield command("demo", "bundle", "fast_classifier")
     yield command("demo", "verify", "fast_classifier.bundle.zip", shown="verify BUNDLE")
+    del os.environ["NUMBA_CACHE_DIR"]
 
 
 def cold_sweep() -> Iterator[Row]:
