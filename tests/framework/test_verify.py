@@ -69,7 +69,7 @@ def test_a_bundle_proves_its_numbers_and_holds_no_images(packed, cli):
         bundle.extractall("clean")
 
     def wrong_digit(path):
-        path.write_text(path.read_text().replace("(n=2)", "(n=3)").replace(",2,", ",3,"))
+        path.write_text(path.read_text().replace("n=2", "n=3").replace(",2,", ",3,"))
 
     def wrong_prediction(path):
         rows = pd.read_parquet(path)

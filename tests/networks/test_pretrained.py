@@ -122,5 +122,5 @@ def test_a_missing_extra_or_model_is_explained(tmp_path, monkeypatch, bars):
     with pytest.raises(UserError, match="Cannot load the backbone"):
         Pretrained(backbone=str(tmp_path)).fit(*bars(4))
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(UserError, match=r"\[pretrained\]"):
+    with pytest.raises(UserError, match="pretrained extra"):
         Pretrained().fit(*bars(4))
