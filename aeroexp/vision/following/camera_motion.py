@@ -109,7 +109,7 @@ def _best_shift(
                 total += w[i] * (abs(a[i]) + abs(b[i]))
             cost = (difference + 1) / (total + 1) + 0.03 * abs(dx) + 0.003 * abs(dy)
             if cost < best[0]:
-                best = (cost, dx, dy)
+                best = (float(cost), dx, dy)
     return best
 
 

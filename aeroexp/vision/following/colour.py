@@ -61,7 +61,7 @@ class ColourModel:
         counts = _count(bins, *target, self._levels**3)
         self._histograms.add(counts / (counts.sum(axis=1, keepdims=True) + np.float32(1e-6)), rate)
         inner, outer = self._histograms.value
-        self._posterior = inner / (inner + outer + np.float32(1e-4))
+        self._posterior = np.asarray(inner / (inner + outer + np.float32(1e-4)))
 
     def probability(self, patch: np.ndarray) -> np.ndarray:
         """That each pixel is the target's, float32 (H, W); 0 for a colour never seen."""
@@ -72,7 +72,7 @@ class ColourModel:
 def _name_table() -> np.ndarray:
     """(levels³, 11): a Gaussian of each colour's CIELAB distance to each prototype, normalised."""
     levels = (np.indices((_LEVELS,) * 3).reshape(3, -1).T + 0.5) / _LEVELS
-    colours = _lab(levels) * np.float32([1, _CHROMA_GAIN, _CHROMA_GAIN])
+    colours = _lab(levels) * np.array([1, _CHROMA_GAIN, _CHROMA_GAIN], np.float32)
     prototypes = _lab(np.array(list(PROTOTYPES.values())) / 255)
     squares = ((colours[:, None] - prototypes) ** 2).sum(axis=2)
     weights = np.exp((squares.min(axis=1, keepdims=True) - squares) / (2 * _NAME_SIGMA**2))

@@ -14,8 +14,9 @@ _TARGET_SIDE = 8  # pixels that the target's √area is shrunk to
 _POSITIVE_IOU, _NEGATIVE_IOU = 0.9, 0.5
 _AGGRESSIVENESS = 1.0  # τ of the passive-aggressive update
 # Each of L, a, b and local rank becomes four yes-or-no features.
-_THRESHOLDS = np.uint8(
-    [[51, 102, 153, 204], [108, 122, 134, 148], [108, 122, 134, 148], [51, 102, 153, 204]]
+_THRESHOLDS = np.array(
+    [[51, 102, 153, 204], [108, 122, 134, 148], [108, 122, 134, 148], [51, 102, 153, 204]],
+    np.uint8,
 )
 
 
