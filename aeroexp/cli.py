@@ -29,11 +29,11 @@ def _run(args: argparse.Namespace) -> None:
 def _reproduce(args: argparse.Namespace) -> None:
     from aeroexp.commands import reproduce, show
 
-    for name in reproduce.names(args.name):
-        if args.dry_run:
-            print(*reproduce.dry_run(name, args.words), sep="\n")
-        else:
-            print(show.report(reproduce.reproduce_one(name, args.words, retime=args.retime)))
+    if args.dry_run:
+        print(*reproduce.dry_run(args.name, args.words), sep="\n")
+        return
+    for report in reproduce.reports(args.name, args.words, retime=args.retime):
+        print(show.report(report), end="\n\n", flush=True)
 
 
 def _compare(args: argparse.Namespace) -> None:

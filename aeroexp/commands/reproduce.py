@@ -19,7 +19,7 @@ from aeroexp.report.report import PAGE, Report
 from aeroexp.report.results import Results
 from aeroexp.runs.build import locate
 from aeroexp.runs.compose import GROUPS, Overrides, compose, flatten
-from aeroexp.runs.executor import Executor
+from aeroexp.runs.executor import Executor, RunsFailed
 from aeroexp.runs.hydra_adapter import Choices
 from aeroexp.runs.launchers import Serial
 from aeroexp.runs.plan import Job, open_dataset
@@ -39,15 +39,34 @@ def reproduce(
 ) -> Report | list[Report]:
     """Write `reports/NAME/` for an experiment's name or file. `"all"` gives a list of reports."""
     overrides = [*overrides, *([f"preset={preset}"] if preset else [])]
-    reports = [reproduce_one(each, overrides, retime=retime) for each in names(str(name))]
-    return reports if name == "all" else reports[0]
+    written = list(reports(str(name), overrides, retime=retime))
+    return written if name == "all" else written[0]
 
 
-def names(name: str) -> list[str]:
+def reports(name: str, overrides: Sequence[str], *, retime: bool) -> Iterator[Report]:
+    """Each report as it is written. Failed runs in one experiment hold up no other."""
+    failures = []
+    for each in _names(name):
+        try:
+            yield _reproduce(each, overrides, retime)
+        except RunsFailed as failure:
+            failures.append(failure)
+    if failures:
+        raise failures[0]
+
+
+def dry_run(name: str, overrides: Sequence[str]) -> Iterator[str]:
+    for each in _names(name):
+        session = Session(overrides)
+        _, jobs = _plan(session, each)
+        yield from session.forecast([job for group in jobs.values() for job in group])
+
+
+def _names(name: str) -> list[str]:
     return list(experiment_files.built_in()) if name == "all" else [name]
 
 
-def reproduce_one(name: str, overrides: Sequence[str], *, retime: bool = False) -> Report:
+def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     session = Session(overrides)
     experiment, jobs = _plan(session, name)
     log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
@@ -64,12 +83,6 @@ def reproduce_one(name: str, overrides: Sequence[str], *, retime: bool = False) 
     report = Report.of(Results(experiment, records, trust=True))
     report.run_id = _keep(session.store, report, report.write(Path("reports", experiment.name)))
     return report
-
-
-def dry_run(name: str, overrides: Sequence[str]) -> list[str]:
-    session = Session(overrides)
-    _, jobs = _plan(session, name)
-    return session.forecast([job for group in jobs.values() for job in group])
 
 
 def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]]]:

@@ -81,6 +81,15 @@ def test_a_subset_is_not_the_papers_data(study, items, verdict):
     assert aeroexp.reproduce("whole.yaml", preset="short").claims["theirs"].verdict == verdict
 
 
+def test_a_failed_run_writes_no_report_and_holds_up_no_other_experiment(study, cli, monkeypatch):
+    Path("broken.yaml").write_text(STUDY.replace("method.weight: 100.0", "method.fault: raise"))
+    both = {"broken": Path("broken.yaml"), "study": Path("experiments/study.yaml")}
+    monkeypatch.setattr(experiment_files, "built_in", lambda: both)
+    status, output = cli("reproduce", "all", "seeds=[0]")
+    assert (status, "the method broke" in output) == (1, True)
+    assert [path.name for path in Path("reports").iterdir()] == ["study"]
+
+
 def test_one_seed_of_a_random_training_settles_nothing(study):
     Path("svm.yaml").write_text("extends: study\nmethods: {fair: {method: kmeans}}\n")
     finding = aeroexp.reproduce("svm.yaml", preset="short").claims["sane"]
