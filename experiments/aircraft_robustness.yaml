@@ -290,8 +290,9 @@ presets:
       rate_high: {<<: [*tiny, *rate_high]}
 
   public:
+    seeds: [0, 1, 2]
     methods:
-      pretrained: &pretrained {method: pretrained, label: DINOv2 + linear head}
+      pretrained: &pretrained {method: pretrained, label: DINOv2 + linear head, seeds: [0]}
     variants:
       plain: {<<: [&brief {method.epochs: 8, seeds: [0]}, *plain]}
       center: {<<: [*brief, *center]}
