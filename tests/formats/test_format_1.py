@@ -1,0 +1,66 @@
+"""What the first release stored must keep opening, with the answers that it gave."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import aeroexp
+from aeroexp.cli import main
+from aeroexp.commands.compare import compare
+from aeroexp.io.boxes import read_boxes
+
+ARCHIVE = Path(__file__).with_name("format_1.tar.xz")
+with tarfile.open(ARCHIVE) as tar:
+    EXPECTED = json.load(tar.extractfile("./expected.json"))
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format_1")
+    shutil.unpack_archive(ARCHIVE, folder, filter="data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def old_project(unpacked, project):
+    shutil.copytree(unpacked, project, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("name", EXPECTED["runs"])
+def test_every_kind_of_method_answers_as_it_did(name):
+    run = EXPECTED["runs"][name]
+    trust = ["--trust"] if name.startswith("own_") else []
+    assert main(["predict", run["run_id"], *run["words"], "-o", "out", *trust]) == 0
+    [file] = [path for path in Path("out").iterdir() if path.suffix in (".csv", ".txt")]
+    table = pd.read_csv(file) if file.suffix == ".csv" else pd.DataFrame(read_boxes(file))
+    answers = json.loads(table.to_json(orient="values"))
+    assert answers == [pytest.approx(row, abs=2e-3) for row in run["answers"]]
+
+
+def test_a_method_loads():
+    method = aeroexp.load(EXPECTED["runs"]["svm"]["run_id"])
+    assert list(method.classes_) == ["capsule", "rocket", "satellite", "shuttle", "station"]
+
+
+@pytest.mark.parametrize("name", ["svm", "own_module", "krawtchouk_bp", "kcf"])
+def test_a_method_exports(name):
+    assert main(["export", EXPECTED["runs"][name]["run_id"], "-o", "model", "--trust"]) == 0
+    assert Path("model/MLmodel").exists()
+
+
+def test_the_last_sweep_compares_as_it_did():
+    rows = compare().tables["table1"].rows
+    found = {row[0].text: [cell.mean for cell in row[1:]] for row in rows}
+    assert found == {name: pytest.approx(means) for name, means in EXPECTED["compare"].items()}
+
+
+@pytest.mark.parametrize("name", ["study", "sea_study", "pair_study"])
+def test_a_bundle_verifies_and_a_report_can_still_be_bundled(name, capsys):
+    assert main(["verify", f"{name}.bundle.zip"]) == 0
+    assert capsys.readouterr().out.startswith("identical")
+    assert main(["bundle", name, "--images", "-o", "again.zip"]) == 0
+    assert main(["verify", "again.zip"]) == 0
