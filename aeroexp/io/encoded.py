@@ -2,27 +2,31 @@
 
 import base64
 import io
-from pathlib import Path
-from typing import cast
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from aeroexp.errors import UserError
-from aeroexp.io.images import read_image
+from aeroexp.io.decoding import may_be_deep
 
 
 def encoded(image: np.ndarray) -> str:
-    """A PNG file in base64."""
+    """A JPEG file in base64, small enough to keep a few with every run."""
     file = io.BytesIO()
-    Image.fromarray(image).save(file, "PNG")
+    Image.fromarray(image).save(file, "JPEG", quality=90)
     return base64.b64encode(file.getvalue()).decode()
 
 
-def decoded(cell: bytes | str, column: str, row: int, *, stretch: bool = False) -> np.ndarray:
-    """From the bytes of an image file, or those in base64. `stretch` is as for `read_image`."""
-    try:
-        content = base64.b64decode(cell) if isinstance(cell, str) else cell
-        return read_image(cast(Path, io.BytesIO(content)), stretch=stretch)
-    except (TypeError, ValueError, UserError) as error:
-        raise UserError(f"Row {row} of `{column}` is no image file, as bytes or base64.") from error
+def files_of(inputs: pd.DataFrame, column: str) -> list[bytes]:
+    """The content of the image file in each cell, which holds it as bytes or in base64."""
+    contents = []
+    for row, cell in enumerate(inputs[column]):
+        try:
+            contents.append(base64.b64decode(cell) if isinstance(cell, str) else bytes(cell))
+            may_be_deep(io.BytesIO(contents[-1]))
+        except (TypeError, ValueError, OSError) as error:
+            raise UserError(
+                f"Row {row} of `{column}` is no image file, as bytes or base64."
+            ) from error
+    return contents

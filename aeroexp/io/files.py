@@ -4,32 +4,68 @@ import functools
 import hashlib
 import json
 import os
+import re
+import tempfile
 import time
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 from natsort import natsort_keygen
 
 from aeroexp.errors import UserError
 
+T = TypeVar("T")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".7z", ".rar")
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir"}
 _SETTLED_NS = 50_000_000  # a file's timestamps tick more coarsely than it can change
 _natural = functools.lru_cache(2**17)(natsort_keygen())  # a sweep lists the same names often
 _digests: dict[tuple[int, ...], str] = {}
 
 
+def _is_writable(folder: Path) -> bool:
+    return os.access(next(p for p in (folder, *folder.parents) if os.path.exists(p)), os.W_OK)  # noqa: PTH110
+
+
+def scratch_dir() -> Path:
+    """This user's own folder for when the home is read-only, as on many clusters."""
+    folder = Path(tempfile.gettempdir(), f"aeroexp-{os.getuid() if os.name == 'posix' else 0}")
+    folder.mkdir(0o700, exist_ok=True)
+    if not is_private(folder):
+        raise UserError(f"{folder} is open to other users. Remove it, or set TMPDIR.")
+    return folder
+
+
+def is_private(path: Path) -> bool:
+    stat = path.lstat()
+    return os.name != "posix" or (stat.st_uid == os.getuid() and not stat.st_mode & 0o022)
+
+
 def cache_dir() -> Path:
-    return Path(os.environ.get("AEROEXP_CACHE") or platformdirs.user_cache_dir("aeroexp"))
+    if chosen := os.environ.get("AEROEXP_CACHE"):
+        return Path(chosen).expanduser()
+    usual = platformdirs.user_cache_path("aeroexp")
+    return usual if _is_writable(usual) else scratch_dir()
 
 
 def data_dir() -> Path:
-    return Path(os.environ.get("AEROEXP_DATA") or cache_dir() / "data").expanduser().absolute()
+    cache = os.environ.get("AEROEXP_CACHE") or platformdirs.user_cache_dir("aeroexp")
+    return Path(os.environ.get("AEROEXP_DATA") or Path(cache, "data")).expanduser().absolute()
+
+
+if not _is_writable(platformdirs.user_cache_path()):  # numba would refuse to compile
+    for _name in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR"):
+        os.environ.setdefault(_name, str(cache_dir().absolute() / _name.lower()))
 
 
 def _scan(folder: Path) -> list[os.DirEntry]:
+    if folder.is_file():
+        is_archive = folder.name.lower().endswith(ARCHIVE_SUFFIXES)
+        kind = "an archive. Unpack it, and name" if is_archive else "a file. Name"
+        raise UserError(f"{folder} is {kind} the folder that holds the data.")
     if not folder.is_dir():
         raise UserError(f"The folder {folder} does not exist.")
     with os.scandir(folder) as found:
@@ -91,3 +127,26 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remembered(key: str, compute: Callable[[], T]) -> T:
+    """A small JSON value that is slow to find, kept in the cache. `key` names all its inputs."""
+    note = cache_dir() / "notes" / f"{key}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(note.read_bytes())
+    value = compute()
+    with suppress(OSError), replacing(note) as partial:
+        partial.write_text(json.dumps(value))
+    return value
+
+
+def as_text(name: str) -> str:
+    """A file's name, with `%B7` for each byte that is not UTF-8, as in archives from Windows."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) - 0xDC00:X}", name)
+
+
+def path_of(folder: Path, text: str) -> Path:
+    """The inverse of `as_text`."""
+    if "%" not in text or (folder / text).exists():
+        return folder / text
+    return folder / re.sub("%([89A-F][0-9A-F])", lambda byte: chr(0xDC00 + int(byte[1], 16)), text)

@@ -3,17 +3,16 @@
 import ast
 import functools
 import importlib.metadata
-import json
+import inspect
 import os
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 
-from aeroexp.io.files import cache_dir, digest, file_digest, replacing
+from aeroexp.io.files import digest, file_digest, remembered
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _DYNAMIC_IMPORTS = {"import_module", "__import__", "spec_from_file_location", "run_path", "exec"}
@@ -107,14 +106,35 @@ def loaded_user_files() -> dict[str, Path]:
     return {
         name: path.absolute()
         for name, path in paths.items()
-        if not _LIBRARY_FOLDERS & set(path.parts) and not path.is_relative_to(_STANDARD_LIBRARY)
-        if path.is_file()
+        if not is_library_file(path) and path.is_file()
     }
+
+
+def is_library_file(path: Path) -> bool:
+    return bool(_LIBRARY_FOLDERS & set(path.parts)) or path.is_relative_to(_STANDARD_LIBRARY)
 
 
 def code_digest(name: str) -> str:
     """One hash for a module, all that it imports, and their versions."""
     return _own_code_digest(name) if is_own(name) else _code_digest(name)
+
+
+def settings_digest(component: object) -> str | None:
+    """Names one of aeroexp's own objects by its code and its constructor's arguments.
+
+    None for anyone else's, which may depend on anything.
+    """
+    kind = type(component)
+    if not is_own(kind.__module__):
+        return None
+    # Conditions and counts choose among its outputs, and change none.
+    names = [
+        n
+        for n in inspect.signature(kind).parameters
+        if not n.endswith(("conditions", "_per_class"))
+    ]
+    settings = {name: getattr(component, name) for name in names}
+    return digest(kind.__qualname__, code_digest(kind.__module__), settings)
 
 
 def _code_digest(name: str) -> str:
@@ -189,16 +209,11 @@ def _imports(module: str, path: Path) -> list[str]:
 
 def _import_statements(path: Path) -> list[str]:
     """Parsing takes most of a plan's time, so its result is kept by the file's hash."""
-    note = cache_dir() / "imports" / f"{file_digest(path)}{_own_digest(Path(__file__))[:8]}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(note.read_bytes())
+    key = digest(file_digest(path), _own_digest(Path(__file__)))
     try:
-        statements = sorted(set(_walk(ast.parse(path.read_bytes()))))
+        return remembered(key, lambda: sorted(set(_walk(ast.parse(path.read_bytes())))))
     except SyntaxError:  # importing the file will report it
         return []
-    with suppress(OSError), replacing(note) as partial:
-        partial.write_text(json.dumps(statements))
-    return statements
 
 
 def _walk(node: ast.AST) -> Iterator[str]:
@@ -224,13 +239,7 @@ def _distributions() -> dict[str, list[str]]:
     """Import name to distribution names. The scan takes a second, so it is kept per environment."""
     folders = [Path(p) for p in sys.path if Path(p).name in _LIBRARY_FOLDERS and Path(p).is_dir()]
     installed = sorted(path.name for folder in folders for path in folder.glob("*-info"))
-    note = cache_dir() / "imports" / f"{digest(installed)}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(note.read_bytes())
-    found = dict(importlib.metadata.packages_distributions())
-    with suppress(OSError), replacing(note) as partial:
-        partial.write_text(json.dumps(found))
-    return found
+    return remembered(digest(installed), lambda: dict(importlib.metadata.packages_distributions()))
 
 
 @functools.cache

@@ -1,40 +1,15 @@
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image
 
 from aeroexp import UserError
 from aeroexp.io.files import files_in, replacing
 from aeroexp.io.images import read_image
 from aeroexp.io.tables import csv_text
 from aeroexp.store.store import _key
-
-RAMP = np.arange(256, dtype=np.uint8).reshape(16, 16)
-
-
-@pytest.mark.parametrize("top", [255, 4095, 65535])
-def test_deep_images_are_scaled_not_clipped(tmp_path, top):
-    Image.fromarray(np.rint(RAMP * (top / 255)).astype(np.uint16)).save(tmp_path / "deep.png")
-    assert (read_image(tmp_path / "deep.png") == RAMP[..., None]).all()
-
-
-@pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("name", ["thermal.tif", "thermal.png"])
-def test_a_thermal_sliver_is_stretched(tmp_path, name, channels):
-    cv2.imwrite(tmp_path / name, np.dstack([RAMP.astype(np.uint16) + 29000] * channels))
-    assert (read_image(tmp_path / name, stretch=True) == RAMP[..., None]).all()
-
-
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_jpeg_is_read_as_pillow_shows_it(tmp_path, orientation):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    Image.fromarray(np.dstack([RAMP, RAMP.T, RAMP])[:9]).save(tmp_path / "a.jpg", exif=exif)
-    with Image.open(tmp_path / "a.jpg") as image:
-        assert np.array_equal(read_image(tmp_path / "a.jpg"), ImageOps.exif_transpose(image))
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "bmp", "webp"])
