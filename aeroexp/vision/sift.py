@@ -13,6 +13,7 @@ from numba import float32, njit
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.hog import cell_histograms
 from aeroexp.vision.kmeans import kmeans
+from aeroexp.vision.pca import principal_axes
 from aeroexp.vision.resizing import square
 
 _CELL, _SPAN, _BINS = 4, 4, 8  # pixels in a cell, cells in a descriptor, orientations
@@ -55,8 +56,8 @@ def learn_codebook(
     descriptors: np.ndarray, dimensions: int, words: int, rng: np.random.Generator
 ) -> np.ndarray:
     """(128 + 2 words, dimensions): whitening axes, then each word's mean μ, then its spread σ."""
-    variances, axes = np.linalg.eigh(np.cov(descriptors.T) + 1e-6 * np.eye(LENGTH))
-    axes = (axes / np.sqrt(variances))[:, : -dimensions - 1 : -1].astype(np.float32)
+    variances, axes = principal_axes(np.cov(descriptors.T))
+    axes = (axes.T / np.sqrt(variances + 1e-6))[:, :dimensions].astype(np.float32)
     points = descriptors @ axes
     means = kmeans(points, words, functools.partial(_nearest, points), rng, _ROUNDS)
     nearest = _nearest(points, means)

@@ -9,6 +9,7 @@ folds: null # k, to test on one of k folds instead
 fold: 0 # which one
 split_seed: ${seed} # fix it to keep one split for all seeds
 copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
+find_clips: true # keep the frames of one clip on one side
 about:
   title: Caltech-101
   credit: Li, Andreetto, Ranzato and Perona; CC BY 4.0

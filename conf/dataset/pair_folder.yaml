@@ -9,6 +9,7 @@ patches: 10 # in each frame; a list is dealt to the scenes in turn
 frames_per_video: 10 # unseen: how many of the frames of a video are used, evenly spread
 test_share: 0.5 # unseen: the share of scenes that is tested; the rest train and tune
 test_frames: 0.0625 # known: the last share of each video is tested, and as much before it validates
+copy_threshold: 0.7 # unseen: the correlation from which two scenes are copies; null joins none
 split_seed: 0 # deals the scenes; the same in every run, so that tuning never meets the test
 seed: ${seed} # of the random places
 about:

@@ -4,6 +4,8 @@ root: ${data_dir:}/voc2007
 val_fraction: 0.0 # of the training images, for validation
 split_seed: ${seed} # of that choice
 copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
+find_clips: true # keep the frames of one clip on one side
+given_split: exact # the official lists, as published scores use; clean leaves out copies of test images
 about:
   title: PASCAL VOC 2007
   credit: Everingham et al.; images under Flickr's terms

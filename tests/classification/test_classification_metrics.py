@@ -73,7 +73,9 @@ def test_metrics_weigh_rows_by_unit_as_scikit_learn_does():
         label=labels, predicted=classes[scores.argmax(axis=1)], unit=units, ap_variant="all-point"
     )
     draws = rng.integers(1, 4, (3, 40)).astype(float)
-    found = {name: metric.compute(table, lambda u: draws[:, u]) for name, metric in METRICS.items()}
+    found = {
+        name: metric.compute(table, lambda u, _: draws[:, u]) for name, metric in METRICS.items()
+    }
     for draw, weights in enumerate(draws[:, units]):
         expected = {
             "accuracy": accuracy_score(labels, table["predicted"], sample_weight=weights),

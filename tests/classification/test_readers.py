@@ -83,6 +83,69 @@ def test_layouts(folder_of, tmp_path):
         ImageFolder(root=wrapped / "zip/set/car").splits()
 
 
+@pytest.mark.parametrize(
+    ("layout", "unlabelled"),
+    [
+        ({"Train/{}": "train", "test/{}": "test"}, "Train"),
+        ({"d/training_set/{}": "train", "d/TestSet/{}": "test"}, "d"),
+        ({"seg_train/seg_train/{}": "train", "seg_test/seg_test/{}": "test"}, "seg_pred/seg_pred"),
+        ({"TRAIN-data/{}": "train", "eval/{}": "val", "test_images/{}": "test"}, "samples"),
+        ({"trainset/{}": "train", "valid/{}": "val", "eval/{}": "test"}, "test/unknown"),
+        ({"train2017/images/{}": "train", "val2017/images/{}": "test"}, "test"),
+        ({"{}/train": "train", "{}/test": "test"}, "."),
+    ],
+)
+def test_the_usual_spellings_of_a_split_are_read(folder_of, layout, unlabelled):
+    truth = {path.format(c): (c, part) for path, part in layout.items() for c in ("cat", "dog")}
+    table = ImageFolder(root=folder_of(dict.fromkeys([*truth, unlabelled], 1))).table
+    assert {
+        i.removesuffix("/0.png"): (c, p) for i, c, p in table[["item", "label", "part"]].to_numpy()
+    } == truth
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        "car ship train",
+        "freight_train test_tube tram",
+        "car/batch1 car/batch2 train/batch1 train/batch2",
+        "car ship train/diesel train/steam",
+    ],
+)
+def test_a_class_may_be_called_train(folder_of, folders):
+    dataset = ImageFolder(root=folder_of(dict.fromkeys(folders.split(), 2)))
+    assert dataset.classes == sorted({folder.split("/")[0] for folder in folders.split()})
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        ("train test", "look like a split"),
+        ("train/a train/b other/a other/b", "may be classes, or the parts"),
+        ("learn/a learn/b test/a test/b", "may be classes, or the parts"),
+        ("train/a train/b train_aug/a train_aug/b test/a", "could each be its train part"),
+        ("set/train/a set/test/a extra", "holds a split"),
+        ("one/train/a one/test/a two/train/a two/test/a", "holds a split"),
+    ],
+)
+def test_folders_that_can_be_read_two_ways_are_refused(folder_of, folders, message):
+    with pytest.raises(UserError, match=message):
+        ImageFolder(root=folder_of(dict.fromkeys(folders.split(), 2))).splits()
+
+
+def test_a_training_folder_beside_an_unlabelled_test_is_split(folder_of):
+    table = ImageFolder(root=folder_of({"train/a": 10, "train/b": 10, "test": 3})).table
+    assert table["part"].value_counts().to_dict() == {"train": 14, "test": 4, "val": 2}
+
+
+@pytest.mark.parametrize(("name", "start"), [("t.xlsx", b"PK\3\4"), ("t.xls", b"\xd0\xcf\x11\xe0")])
+def test_a_workbook_is_named_as_one(tmp_path, name, start):
+    (tmp_path / name).write_bytes(start + b"\xff")
+    for root in (tmp_path, tmp_path / name):
+        with pytest.raises(UserError, match=f"{name} is a spreadsheet workbook.*CSV UTF-8"):
+            ImageCsv(root=root).splits()
+
+
 ROWS = [
     (f"img/{n}.png", ["F/A-18", "NA", "007"][n % 3], "train" if n < 6 else "test") for n in range(9)
 ]
@@ -123,6 +186,10 @@ def test_a_table_reads_the_same_however_it_was_saved(folder_of, text):
         (table_text() + "img/9.png,a,b,test", "more cells than the header"),
         (table_text() + "img/9.png,new,test", "no training image of 'new'"),
         (table_text() + "img/9.png,na,train", "differs from another only in case"),
+        (table_text() + "img/9.png,007.0,train", "or a final .0"),
+        (table_text() + "img/9.png,#N/A,train", "Line 11 .* spreadsheet's error"),
+        ('path,label,note\nimg/0.png,a,"big\nimg/1.png,b,\n', "quote that is not closed"),
+        ("path,label,group\nimg/0.png,a,NaN", "missing value as its group"),
         (table_text() + "img/9.png,caf\xe9,test", "dataset.encoding"),
     ],
 )
@@ -169,6 +236,8 @@ def test_voc_marks_and_splits(tmp_path, picture):
     assert whole.part("test").labels.tolist() == [[0, 1]]
     assert lists / "dog_test.txt" in whole.files()
     assert "11-point" in whole.describe()
+    write_image(voc / "JPEGImages/002.jpg", picture(0))
+    assert "kept, and leaks: 1 of 1 test" in Voc2007(root=tmp_path).describe()
 
 
 def test_a_generated_image_and_its_key_depend_on_id_and_settings_alone():

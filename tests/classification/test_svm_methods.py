@@ -120,5 +120,5 @@ def test_dense_sift_reaches_its_target_on_caltech(real_data):
     options = {"exclude": ("BACKGROUND_Google",), "test_fraction": 0.5, "val_fraction": 0}
     dataset = Caltech101(root=real_data("caltech101"), **options)
     train, test = dataset.part("train"), dataset.part("test")
-    method = Svm().fit(train.images.uncached(), train.labels)
-    assert (method.predict(test.images.uncached()) == test.labels).mean() >= 0.62
+    method = Svm().fit(list(train.images), train.labels)
+    assert (method.predict(list(test.images)) == test.labels).mean() >= 0.62

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -166,18 +167,22 @@ def test_predict_names_a_patch_that_is_too_large_and_spares_its_inputs(pair, tmp
 
 
 def test_serving_answers_as_the_evaluation_does():
-    served = usage.serve(StructureCorrelation(), usage.example_inputs(SMALL))
+    queries = SMALL.queries(SMALL.items("test")[:3])
+    files = [
+        [cv2.imencode(".png", i[..., ::-1])[1].tobytes() for i in (q.visible, q.patch())]
+        for q in queries
+    ]
+    served = usage.serve(
+        StructureCorrelation(), pd.DataFrame(files, columns=["reference", "patch"])
+    )
     evaluated = TASK.evaluate(StructureCorrelation(), SMALL, None, "test").head(3)
     np.testing.assert_array_equal(served[["x", "y"]], evaluated[["found_x", "found_y"]])
     with pytest.raises(UserError, match="Row 0 of `reference`"):
         usage.serve(StructureCorrelation(), pd.DataFrame({"reference": ["?"], "patch": ["?"]}))
 
 
-def test_inspection_warns_of_a_test_scene_that_copies_a_tuning_one(folder):
+def test_inspection_counts_copies_of_a_scene_as_one(folder):
     found = usage.inspect(PairFolder(root=folder))
-    assert not found.warnings and found.counts["scenes"].sum() == 4 and len(found.samples) == 8
-    for name in "bcd":
-        write_image(
-            folder / "visible" / f"{name}.png", read_image(folder / "visible" / "a.png") // 2
-        )
-    assert len(usage.inspect(PairFolder(root=folder)).warnings) == 2
+    assert found.counts["scenes"].sum() == 4 and len(found.samples) == 8
+    write_image(folder / "visible" / "b.png", read_image(folder / "visible" / "a.png") // 2)
+    assert usage.inspect(PairFolder(root=folder)).counts["scenes"].sum() == 3

@@ -171,6 +171,26 @@ def test_frames_saved_as_images_are_taken_in_natural_order(subfolder, tmp_path):
     assert [query.visible[0, 0, 0] for query in dataset.queries(dataset.items("test"))] == [10]
 
 
+def test_copies_and_loose_frames_of_a_video_are_one_unit(folder):
+    alone = PairFolder(root=folder).splits()
+    assert alone.equals(PairFolder(root=folder, copy_threshold=None).splits())
+    (pair,) = SyntheticPairs(size=(500, 160), split_seed=1).scenes()[0].frames([0])
+    for side, wide in zip(("visible", "infrared"), pair, strict=True):
+        write_image(folder / side / "z.jpg", read_image(folder / side / "a.png")[:, ::-1])
+        for n in range(6):
+            write_image(folder / side / f"{n:04}.png", wide[:, 50 * n : 50 * n + 200])
+    dataset = PairFolder(root=folder, patches=1)
+    splits = dataset.splits()
+    assert splits["unit"].value_counts().to_dict() == {"0000": 6, "a": 2, "b": 1, "c": 1, "d": 1}
+    assert splits.groupby("unit")["part"].nunique().max() == 1
+    assert [query.unit for query in everything(dataset)] == splits["unit"].tolist()
+
+
+def test_roadscene_has_no_copies(real_data):
+    folders = {"infrared": "cropinfrared", "visible": "crop_LR_visible"}
+    assert PairFolder(root=real_data("roadscene"), **folders).splits()["unit"].nunique() == 111
+
+
 def test_still_pairs_are_no_known_scene(folder):
     for side in ("visible", "infrared"):
         write_image(folder / side / "e.png", np.zeros((140, 140, 3), np.uint8))

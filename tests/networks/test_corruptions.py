@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from aeroexp.errors import UserError
+from aeroexp.tasks.classification import exhibits
 from aeroexp.tasks.classification.augmentation import Corruptions
 from aeroexp.tasks.classification.datasets.aircraft_synthetic import AircraftSynthetic
-from aeroexp.tasks.classification.images import Item
+from aeroexp.tasks.classification.images import Images, Item
 from aeroexp.vision import corruptions
 from aeroexp.vision.resizing import square
 
@@ -83,10 +84,10 @@ def test_a_test_image_depends_only_on_seed_image_and_condition():
 
 def test_keys_differ_whenever_pixels_can():
     settings = [{}, {"seed": 1}, {"size": 128}, {"zoom": 0.1}, {"blur": (5,)}, {"flips": False}]
-    made = [Corruptions(**each).train(item(GREY), n) for each in settings for n in (0, 1)]
-    made += [Corruptions().test(item(GREY), name) for name in ("clean", "blur_15")]
-    assert len({each.key for each in made}) == len(made)
-    assert Corruptions().test(Item("a", None, GREY.copy), "clean").key is None
+    images = Images([item(GREY)] * 2)
+    made = [exhibits.under(Corruptions(**each), images, ["clean", "blur_15"]) for each in settings]
+    assert len({each.key for shown in made for each in shown.items}) == 12
+    assert exhibits.under(Corruptions(), Images.of([GREY]), ["clean"]).items[0].key is None
 
 
 def test_an_image_meets_each_training_corruption_once_in_twelve_epochs():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Annotated, Literal
 
 import cv2
@@ -11,11 +11,9 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from aeroexp.errors import UserError
-from aeroexp.io.files import digest
-from aeroexp.io.sources import code_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.base import CLEAN
-from aeroexp.tasks.classification.images import Item
+from aeroexp.tasks.classification.images import BY_PIXELS, Item
 from aeroexp.vision import corruptions
 from aeroexp.vision.resizing import square
 
@@ -86,18 +84,15 @@ class Corruptions:
                     f"An occlusion of {strength} px hides the whole {self.size} px image. "
                     "Use a smaller one, or raise augmentation.size."
                 )
-        self._decoded: dict[str, np.ndarray] = {}
+        self._decoded: dict[tuple[str, str | None], np.ndarray] = {}
 
     def train(self, item: Item, epoch: int) -> Item:
         """The image turned and corrupted afresh for this epoch."""
-        views = self.rotations, self.flips, self.zoom, self.shift, self.colour
-        key = self._key(item, "train", epoch, self._menu, views)
-        return Item(item.id, key, partial(self._training_image, item, epoch))
+        return Item(item.id, item.key and BY_PIXELS, partial(self._training_image, item, epoch))
 
     def test(self, item: Item, condition: str) -> Item:
         """The image under `condition`: the same for every method, in any order."""
-        key = self._key(item, "test", condition)
-        return Item(item.id, key, partial(self._test_image, item, condition))
+        return Item(item.id, item.key and BY_PIXELS, partial(self._test_image, item, condition))
 
     def _training_image(self, item: Item, epoch: int) -> np.ndarray:
         image, rng = self._source(item), rng_for(self.seed, "train", epoch, item.id)
@@ -123,16 +118,9 @@ class Corruptions:
         return _KINDS[kind](self._source(item), strength, rng)
 
     def _source(self, item: Item) -> np.ndarray:
-        if item.key in self._decoded:
-            return self._decoded[item.key]
+        if (name := (item.id, item.key)) in self._decoded:
+            return self._decoded[name]
         image = square(item.load(), self.size)
         if item.key and len(self._decoded) * image.nbytes < _DECODED_BYTES:
-            self._decoded[item.key] = image
+            self._decoded[name] = image
         return image
-
-    def _key(self, item: Item, *settings: object) -> str | None:
-        return item.key and digest(item.key, item.id, self._code, self.seed, self.size, settings)
-
-    @cached_property
-    def _code(self) -> str:
-        return code_digest(__name__)

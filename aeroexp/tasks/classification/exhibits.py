@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aeroexp.tasks.classification.images import Images
+from aeroexp.io.sources import settings_digest
+from aeroexp.tasks.classification.images import Images, derived
 from aeroexp.tasks.classification.metrics import hits, scores_in, truth_in
 from aeroexp.vision.resizing import square
 
@@ -23,7 +24,9 @@ def under(augmentation: Any, images: Images, conditions: Iterable[str]) -> Image
     """Each image under its own test condition."""
     if augmentation is None:
         return images
-    return Images(map(augmentation.test, images.items, conditions))
+    maker = settings_digest(augmentation)
+    pairs = zip(images.items, conditions, strict=True)
+    return Images(derived(augmentation.test(*pair), pair[0], maker, pair[1]) for pair in pairs)
 
 
 def exhibits_of(

@@ -1,5 +1,6 @@
 """What a classifier is given: a lazy sequence of images."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
@@ -7,17 +8,37 @@ from typing import Any, overload
 import numpy as np
 
 from aeroexp.io.cache import Stage
+from aeroexp.io.files import digest
 from aeroexp.progress import progress
 from aeroexp.resources import thread_map
 
 _CHUNK = 64  # images in memory at once
+BY_PIXELS = "by pixels"  # the key of an image that only its pixels can name
 
 
 @dataclass(frozen=True)
 class Item:
     id: str  # stable: the path below the dataset's root, say
-    key: str | None  # names the pixels, for caches; None keeps the item out of them
+    # None keeps the image out of the caches. aeroexp replaces any other key that it is given.
+    key: str | None
     load: Callable[[], np.ndarray]
+
+
+def derived(item: Item, source: Item, maker: str | None, *arguments: object) -> Item:
+    """`item`, keyed by what it was made from and how. An unknown `maker` may do anything."""
+    if item is source or item.key is None:
+        return item
+    traceable = maker and source.key not in (None, BY_PIXELS)
+    return replace(
+        item, key=digest(source.key, source.id, maker, arguments) if traceable else BY_PIXELS
+    )
+
+
+def _with_own_key(item: Item) -> Item:
+    if item.key != BY_PIXELS:
+        return item
+    image = np.ascontiguousarray(item.load())
+    return Item(item.id, f"{image.shape}{hashlib.sha256(image.data).hexdigest()}", image.copy)
 
 
 class Images(Sequence[np.ndarray]):
@@ -57,8 +78,11 @@ class Images(Sequence[np.ndarray]):
         """These images as training sees them in one epoch."""
         return Images(self.redraw(item, number) for item in self.items) if self.redraw else self
 
-    def uncached(self) -> "Images":
-        return Images((replace(item, key=None) for item in self.items), self.redraw)
+    def keyed(self) -> "Images":
+        """With a key of its own for each image. Those that go by their pixels are now in memory."""
+        if all(item.key != BY_PIXELS for item in self.items):
+            return self
+        return Images(thread_map(_with_own_key, self.items), self.redraw)
 
     def map(
         self, function: Callable[[np.ndarray], np.ndarray], stage: Stage | None = None
@@ -79,7 +103,8 @@ class Images(Sequence[np.ndarray]):
     def _through(
         self, function: Callable[["Images"], Iterable[np.ndarray]], stage: Stage | None
     ) -> Iterable[np.ndarray]:
-        keys = [item.key for item in self.items if item.key]
-        if stage is None or len(keys) < len(self):
+        if stage is None or not all(item.key for item in self.items):
             return function(self)
-        return stage.each(keys, lambda missing: function(self[missing]))
+        images = self.keyed()
+        keys = [str(item.key) for item in images.items]
+        return stage.each(keys, lambda missing: function(images[missing]))

@@ -7,7 +7,7 @@ also have `truth/CLASS`: 1 present, 0 absent, -1 ignored.
 import numpy as np
 import pandas as pd
 
-from aeroexp.tasks.metrics import Metric, Weigh, weighted_mean
+from aeroexp.tasks.metrics import SHARE, Metric, Weigh, weighted_mean
 
 SCORE, TRUTH = "score/", "truth/"
 
@@ -95,8 +95,11 @@ def average_precision(
 
 
 def _unit_weights(predictions: pd.DataFrame, weigh: Weigh) -> tuple[np.ndarray, np.ndarray]:
+    """For a mean over classes, in which an image of a rare class counts for more."""
     codes, units = pd.factorize(predictions["unit"], sort=True)
-    return codes, np.ascontiguousarray(weigh(np.asarray(units)).T, float)
+    present = truth_in(predictions) == 1
+    sizes = np.bincount(codes, present @ (1 / np.maximum(present.sum(axis=0), 1)))
+    return codes, np.ascontiguousarray(weigh(np.asarray(units), sizes).T, float)
 
 
 def _totals(bins: np.ndarray, units: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
@@ -114,7 +117,7 @@ def _mean_of_defined(per_class: np.ndarray) -> np.ndarray:
 
 
 METRICS = {
-    "accuracy": Metric("Accuracy", accuracy),
-    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy),
-    "map": Metric("MAP", mean_average_precision),
+    "accuracy": Metric("Accuracy", accuracy, bounds=SHARE),
+    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy, bounds=SHARE),
+    "map": Metric("MAP", mean_average_precision, bounds=SHARE, needs_all_items=True),
 }

@@ -8,6 +8,8 @@ import numpy as np
 from aeroexp.errors import UserError
 from aeroexp.tasks.classification.images import Images
 
+_ENOUGH, _AGREEMENT = 3, 0.9  # images, and their share, that show a fixed mismatch
+
 
 def one_against_rest(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and targets (n, classes) that are 1 if present, 0 if absent, -1 if ignored."""
@@ -50,3 +52,27 @@ def classify(method: Any, images: Images) -> tuple[np.ndarray, np.ndarray]:
     if answers.shape != top.shape or not set(answers.tolist()) <= set(classes.tolist()):
         raise UserError(f"{owner}.predict must give one of its `classes_` for each image.")
     return answers, scores
+
+
+def require_consistent(method: Any, answers: np.ndarray, scores: np.ndarray) -> None:
+    """Refuse scores whose columns are not in the order of `classes_`, or that run backwards.
+
+    A method may answer with another class than its highest score, by a threshold say. But then
+    it still gives that class wherever its score is highest, or only there.
+    """
+    classes = np.asarray(method.classes_)
+    given = answers[:, None] == classes
+    highest = scores == scores.max(axis=1, keepdims=True)
+    never_both = given.any(axis=0) & highest.any(axis=0) & ~(given & highest).any(axis=0)
+    wrong = given[:, never_both].any(axis=1)
+    if wrong.sum() < min(len(answers), _ENOUGH):
+        return
+    lowest = scores == scores.min(axis=1, keepdims=True)
+    reordered = (given.T.astype(int) @ highest).max(axis=1).sum()  # agreement, at best
+    if max(reordered, (given & lowest).sum()) >= _AGREEMENT * len(answers):
+        first = wrong.argmax()
+        raise UserError(
+            f"The scores of {type(method).__name__} contradict its `predict`: it answers "
+            f"'{answers[first]}' where '{classes[scores[first].argmax()]}' scores highest. Give "
+            "the columns in the order of `classes_`, with higher scores for likelier classes."
+        )

@@ -10,14 +10,15 @@ import pandas as pd
 
 from aeroexp.clock import Stopwatch
 from aeroexp.errors import UserError
-from aeroexp.io.sources import code_of
-from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, require
+from aeroexp.io.sources import code_of, settings_digest
+from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, require, set_apart
 from aeroexp.tasks.classification.exhibits import evenly, exhibits_of, under
-from aeroexp.tasks.classification.images import Images
+from aeroexp.tasks.classification.images import Images, Item, derived
 from aeroexp.tasks.classification.metrics import METRICS, SCORE, TRUTH
-from aeroexp.tasks.classification.scoring import classify
+from aeroexp.tasks.classification.scoring import classify, require_consistent
 from aeroexp.trainers.trainer import Trainer
 
+_FIRST_COLUMNS = ["item", "path", "unit", "condition", "label", "predicted", "latency_ms"]
 _TIMED = 30  # images whose latency is taken, shared among the conditions
 _SHOWN = 4  # images that a method's `exhibits` gets
 
@@ -46,7 +47,12 @@ class Classification(Task):
         train, val = dataset.part("train"), dataset.part("val")
         images, labels, units = train.images, train.labels, train.units
         if augmentation is not None:
-            images = Images(images.items, augmentation.train)
+            maker = settings_digest(augmentation)
+
+            def redraw(item: Item, epoch: int) -> Item:
+                return derived(augmentation.train(item, epoch), item, maker, epoch)
+
+            images = Images(images.items, redraw)
             if not getattr(method, "draws_epochs", False):
                 epochs = range(getattr(augmentation, "copies", 1))
                 images = Images(item for epoch in epochs for item in images.epoch(epoch).items)
@@ -61,7 +67,8 @@ class Classification(Task):
 
         learnt = getattr(method, "classes_", None)
         if labels.ndim == 2 and learnt is not None and len(learnt) == len(dataset.classes):
-            method.classes_ = np.array(dataset.classes)
+            numbered = sorted(learnt) == list(range(len(learnt)))
+            method.classes_ = np.array(dataset.classes)[list(learnt) if numbered else slice(None)]
         elif learnt is None or sorted(map(str, learnt)) != sorted(dataset.classes):
             raise UserError(
                 f"{type(method).__name__}.fit must set `classes_` to the classes that it was "
@@ -89,8 +96,7 @@ class Classification(Task):
             for conditions in rounds
         ]
         table = pd.concat(tables, ignore_index=True)
-        first = ["item", "path", "unit", "condition", "label", "predicted", "latency_ms"]
-        return table[first + [name for name in table if name not in first]]
+        return table[_FIRST_COLUMNS + [name for name in table if name not in _FIRST_COLUMNS]]
 
     def attachments(
         self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
@@ -100,7 +106,8 @@ class Classification(Task):
         if hasattr(method, "exhibits"):
             shown = images[evenly(len(images), _SHOWN)]
             exhibits |= method.exhibits(under(augmentation, shown, [CLEAN] * len(shown)))
-        return Attachments(method.scalars() if hasattr(method, "scalars") else {}, exhibits)
+        scalars = method.scalars() if hasattr(method, "scalars") else {}
+        return Attachments(scalars, exhibits, pixel_ranges=dataset.pixel_ranges)
 
 
 def _expects_vectors(method: Any) -> bool:
@@ -138,7 +145,9 @@ def _known(samples: Any, dataset: Any) -> pd.DataFrame:
 
 def _answers(method: Any, images: Images, labels: np.ndarray, timed: int) -> pd.DataFrame:
     predicted, scores = classify(method, images)
+    require_consistent(method, predicted, scores)
     diagnosis = method.diagnose(images, labels) if hasattr(method, "diagnose") else {}
+    diagnosis = set_apart(diagnosis, {*_FIRST_COLUMNS, "ap_variant", SCORE[:-1], TRUTH[:-1]})
     latencies = _latencies(method, images, timed)
     table = pd.DataFrame({"predicted": predicted.astype(str), "latency_ms": latencies, **diagnosis})
     return table.join(pd.DataFrame(scores, columns=[f"{SCORE}{name}" for name in method.classes_]))

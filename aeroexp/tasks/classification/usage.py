@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import pandas as pd
 
 from aeroexp.errors import UserError
-from aeroexp.io.encoded import decoded, encoded
-from aeroexp.io.images import images_in, read_image, unreadable
+from aeroexp.io.depth import Ranges
+from aeroexp.io.encoded import encoded, files_of
+from aeroexp.io.files import as_text
+from aeroexp.io.images import Source, images_in, read_image, unreadable
 from aeroexp.io.tables import write_csv
 from aeroexp.tasks.base import Inspection
 from aeroexp.tasks.classification.datasets.base import PARTS
@@ -24,35 +28,35 @@ _SHEET, _EXAMPLES = 36, 4  # images
 _IMBALANCE = 10
 
 
-def predict(method: Any, source: Path, output: Path) -> list[Path]:
+def predict(method: Any, source: Path, output: Path, ranges: Ranges | None = None) -> list[Path]:
     """Label an image, or all those below a folder, into `output` or `output/predictions.csv`."""
     paths = images_in(source, recursive=True) if source.is_dir() else [source]
     if not paths:
         raise UserError(f"There are no images in {source}.")
     try:
-        table = _labelled(method, (Item(str(p), None, partial(read_image, p)) for p in paths))
+        table = _labelled(method, paths, ranges)
     except UserError as error:
         raise UserError("\n".join(unreadable(paths)) or str(error)) from error
     top = source if source.is_dir() else source.parent
-    table.insert(0, "path", [path.relative_to(top).as_posix() for path in paths])
+    table.insert(0, "path", [as_text(path.relative_to(top).as_posix()) for path in paths])
     target = output if output.suffix.lower() == ".csv" else output / "predictions.csv"
     write_csv(table, target)
     return [target]
 
 
-def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
+def serve(method: Any, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd.DataFrame:
     """`inputs` has a column `image`: the bytes of an image file, or those in base64."""
     if "image" not in inputs or inputs.empty:
         raise UserError("The input needs a column `image`, with the bytes of an image file.")
-    cells = enumerate(inputs["image"])
-    return _labelled(
-        method, (Item(str(i), None, partial(decoded, cell, "image", i)) for i, cell in cells)
-    )
+    return _labelled(method, files_of(inputs, "image"), ranges)
 
 
 def example_inputs(dataset: Any) -> pd.DataFrame:
-    images = dataset.part("test").images
-    return pd.DataFrame({"image": [encoded(images[i]) for i in evenly(len(images), _EXAMPLES)]})
+    """Test images, and blends of two, on which a method is in doubt and a change in it shows."""
+    test = dataset.part("test").images
+    images = list(test[evenly(len(test), _EXAMPLES)])
+    images += [a // 2 + cv2.resize(b, a.shape[1::-1]) // 2 for a, b in pairwise(images)]
+    return pd.DataFrame({"image": list(map(encoded, images))})
 
 
 def inspect(dataset: Any) -> Inspection:
@@ -78,7 +82,8 @@ def inspect(dataset: Any) -> Inspection:
     return Inspection(counts, warnings, samples)
 
 
-def _labelled(method: Any, items: Iterable[Item]) -> pd.DataFrame:
+def _labelled(method: Any, files: Iterable[Source], ranges: Ranges | None) -> pd.DataFrame:
+    items = (Item(str(i), None, partial(read_image, f, ranges or {})) for i, f in enumerate(files))
     predicted, scores = classify(method, Images(items))
     table = pd.DataFrame(scores, columns=[f"{SCORE}{name}" for name in method.classes_])
     table.insert(0, "predicted", predicted.astype(str))

@@ -24,6 +24,10 @@ class PatchRotation:
         for condition in self.conditions:
             _degrees(condition)
 
+    @property
+    def is_deterministic(self) -> bool:
+        return not self.train_rotation
+
     def train(self, query: Query) -> Query:
         share = rng_for(self.seed, "training angle", query.item).uniform(-1, 1)
         return query.turned(share * self.train_rotation)

@@ -22,6 +22,7 @@ class Matching(Task):
     name = "matching"
     metrics = METRICS
     augmentation_interface = ("test(query, condition)",)
+    test_settings = ("protocol", "patch_size", "seed")
 
     def adopt(self, method: Any) -> Any:
         require(method, "a matcher", "locate(reference, patch)")
@@ -61,7 +62,8 @@ class Matching(Task):
         queries = {query.item: query for query in dataset.queries(exhibits.items)}
         pictures = exhibits.pictures(lambda item, name: _under(augmentation, queries[item], name))
         studied = [queries[item] for item in exhibits.studied]
-        return Attachments(method.scalars(studied) if hasattr(method, "scalars") else {}, pictures)
+        scalars = method.scalars(studied) if hasattr(method, "scalars") else {}
+        return Attachments(scalars, pictures, pixel_ranges=dataset.pixel_ranges())
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,24 @@ import numpy as np
 import pandas as pd
 
 from aeroexp.errors import UserError
-from aeroexp.io.encoded import decoded, encoded
-from aeroexp.io.images import images_in, read_image, unreadable, write_image
+from aeroexp.io.depth import Ranges
+from aeroexp.io.encoded import encoded, files_of
+from aeroexp.io.files import as_text
+from aeroexp.io.images import Source, images_in, read_image, unreadable, write_image
 from aeroexp.io.tables import write_csv
 from aeroexp.progress import progress
 from aeroexp.tasks.base import Inspection
-from aeroexp.tasks.matching.match import Match, locate, search_range
-from aeroexp.vision.greyscale import grey
+from aeroexp.tasks.matching.datasets.scaling import of_side
+from aeroexp.tasks.matching.match import Match, is_flat, locate, search_range
 from aeroexp.vision.resizing import square
 
 _SHEET, _EXAMPLES = 12, 3  # pairs
-_COPY = 0.98  # the correlation of two thumbnails that show the same view
 _BOX = (255, 200, 0)
 
 
-def predict(method: Any, source: Path, output: Path, *, reference: str) -> list[Path]:
+def predict(
+    method: Any, source: Path, output: Path, ranges: Ranges | None = None, *, reference: str
+) -> list[Path]:
     """Locate a patch, or all those below a folder, in the image `reference`.
 
     Writes `matches.csv` and `matches.png` in `output`, or beside it if it names a CSV file.
@@ -40,28 +43,27 @@ def predict(method: Any, source: Path, output: Path, *, reference: str) -> list[
     if problems := unreadable([scene, *paths]):
         raise UserError("\n".join(problems))
 
-    image = read_image(scene)
+    image = _read(scene, ranges, "visible")
     drawn, rows = image.copy(), []
     for path in progress(paths, "patches"):
-        patch = read_image(path, stretch=True)
+        patch = _read(path, ranges, "infrared")
         found = _located(method, image, patch, str(path))
         _outline(drawn, found, patch.shape[1::-1])
         name = path.relative_to(source if source.is_dir() else source.parent).as_posix()
-        rows.append({"path": name, **_columns(found)})
+        rows.append({"path": as_text(name), **_columns(found)})
     write_csv(pd.DataFrame(rows).round(3), table)
     write_image(picture, drawn)
     return [table, picture]
 
 
-def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
+def serve(method: Any, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd.DataFrame:
     """`inputs` has columns `reference` and `patch`: image files, as bytes or in base64."""
     if inputs.empty or not {"reference", "patch"} <= set(inputs):
         raise UserError("The input needs columns `reference` and `patch`, with image files' bytes.")
     rows = []
-    for row, (reference, patch) in enumerate(
-        zip(inputs["reference"], inputs["patch"], strict=True)
-    ):
-        images = decoded(reference, "reference", row), decoded(patch, "patch", row, stretch=True)
+    pairs = zip(files_of(inputs, "reference"), files_of(inputs, "patch"), strict=True)
+    for row, (reference, patch) in enumerate(pairs):
+        images = _read(reference, ranges, "visible"), _read(patch, ranges, "infrared")
         rows.append(_columns(_located(method, *images, f"Row {row}")))
     return pd.DataFrame(rows)
 
@@ -76,32 +78,17 @@ def inspect(dataset: Any) -> Inspection:
     splits = dataset.splits()
     counts = splits.groupby("part").agg(scenes=("unit", "nunique"), patches=("item", "size"))
     firsts = splits.drop_duplicates("unit")
-    samples, thumbnails = [], {}
-    for query in dataset.queries(firsts["item"]):
-        thumbnails[query.unit] = square(grey(query.visible), 16).ravel()
-        if len(thumbnails) <= _SHEET:
-            samples.append((f"{query.unit}\nvisible", square(query.visible, 160)))
-            samples.append((f"{query.unit}\ninfrared", square(query.infrared, 160)))
-    tested = set(firsts.loc[firsts["part"] == "test", "unit"])
-    return Inspection(counts.reset_index(), _copies(thumbnails, tested), samples)
+    samples = []
+    for query in dataset.queries(firsts["item"][:_SHEET]):
+        samples.append((f"{query.unit}\nvisible", square(query.visible, 160)))
+        samples.append((f"{query.unit}\ninfrared", square(query.infrared, 160)))
+    return Inspection(counts.reset_index(), [], samples)
 
 
-def _copies(thumbnails: dict[str, np.ndarray], tested: set[str]) -> list[str]:
-    """A warning for each test scene that looks like one that is trained or tuned on."""
-    names = list(thumbnails)
-    views = np.array(list(thumbnails.values()), np.float32)
-    views -= views.mean(axis=1, keepdims=True)
-    views /= np.linalg.norm(views, axis=1, keepdims=True) + 1e-6
-    is_test = np.array([name in tested for name in names])
-    warnings = []
-    for index in np.flatnonzero(is_test):
-        likeness = np.where(is_test, 0, views @ views[index])
-        if likeness.max() > _COPY:
-            warnings.append(
-                f"The test scene {names[index]} is nearly a copy of {names[likeness.argmax()]}, "
-                "which is trained or tuned on. Put both in one subfolder to keep them together."
-            )
-    return warnings
+def _read(source: Source, ranges: Ranges | None, side: str) -> np.ndarray:
+    """By the run's range, as its method saw them, unless that would leave the image flat."""
+    image = read_image(source, of_side(ranges, side), stretch=True)
+    return read_image(source, stretch=True) if is_flat(image) else image
 
 
 def _located(method: Any, reference: np.ndarray, patch: np.ndarray, name: str) -> Match:

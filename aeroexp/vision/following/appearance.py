@@ -13,6 +13,7 @@ from aeroexp.vision.following.features import hog_and_colour
 from aeroexp.vision.following.fhog import CHANNELS
 from aeroexp.vision.following.search_window import Template
 from aeroexp.vision.patches import Pair, sample_patch, turned
+from aeroexp.vision.pca import principal_axes
 
 _CELL = 4
 _COMPONENTS = 18  # the filter sees the first window's principal components of the 43 channels
@@ -47,7 +48,7 @@ class Appearance:
         )
         self._colours = ColourModel()
         features = _features(self.template.patch(frame, centre, size))
-        self._basis = np.linalg.eigh(features @ features.T)[1][:, -_COMPONENTS:].T.copy()
+        self._basis = principal_axes(features @ features.T)[1][:_COMPONENTS]
         self._filter.learn(self._spectra(features), (0, 0), 1.0)
         self.learn_colours(frame, centre, size, 1.0)
 

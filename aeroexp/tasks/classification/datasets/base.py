@@ -1,7 +1,7 @@
 """What every classification dataset is: a table of items, and a way to load each."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -9,7 +9,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from aeroexp.tasks.classification.images import Images, Item
+from aeroexp.io.depth import Range
+from aeroexp.io.sources import is_own
+from aeroexp.tasks.classification.images import BY_PIXELS, Images, Item
 from aeroexp.tasks.classification.task import Classification
 
 PARTS = ("train", "val", "test")
@@ -47,6 +49,11 @@ class ClassificationDataset(ABC):
         return np.array(rows["label"].tolist(), str)
 
     @cached_property
+    def pixel_ranges(self) -> dict[str, Range]:
+        """How its images of more than 8 bits are scaled."""
+        return {}
+
+    @cached_property
     def table(self) -> pd.DataFrame:
         return self.index()
 
@@ -59,8 +66,10 @@ class ClassificationDataset(ABC):
 
     def part(self, name: str) -> Samples:
         rows = self.table[self.table["part"] == name]
-        images = Images(map(self.item, rows["item"].tolist()))
-        return Samples(images, self.labels(rows), rows["unit"].to_numpy())
+        items = list(map(self.item, rows["item"].tolist()))
+        if not is_own(self.item.__module__):  # the user's loading may depend on anything
+            items = [replace(item, key=item.key and BY_PIXELS) for item in items]
+        return Samples(Images(items), self.labels(rows), rows["unit"].to_numpy())
 
     def describe(self) -> str:
         counts = self.table["part"].value_counts()

@@ -12,21 +12,23 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt
 
 from aeroexp.errors import UserError
+from aeroexp.io import depth
 from aeroexp.io.cache import Stage
-from aeroexp.io.files import digest, file_digest
-from aeroexp.io.images import read_image, unreadable
+from aeroexp.io.files import digest, file_digest, path_of
+from aeroexp.io.images import extents, read_image, unreadable
+from aeroexp.io.sources import code_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets.base import ClassificationDataset
-from aeroexp.tasks.classification.datasets.near_copies import near_copies
-from aeroexp.tasks.classification.datasets.splitting import deal, linked
-from aeroexp.tasks.classification.images import Images, Item
-
-PART_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
-_USUAL_VAL_FRACTION = 0.15
+from aeroexp.tasks.classification.datasets.given_split import without_leaks
+from aeroexp.tasks.classification.datasets.near_copies import copies_and_clips
+from aeroexp.tasks.classification.datasets.splitting import (
+    USUAL_VAL_FRACTION,
+    draw,
+    fold_split,
+    holdout_split,
+)
+from aeroexp.tasks.classification.images import Item
+from aeroexp.vision.components import linked
 
 
 @dataclass(kw_only=True, eq=False)
@@ -40,6 +42,8 @@ class FileDataset(ClassificationDataset):
     fold: NonNegativeInt = 0
     split_seed: int = 0
     copy_threshold: Annotated[float, Field(gt=0, le=1)] | None = 0.7
+    find_clips: bool = True
+    given_split: Literal["clean", "exact", "ignore"] = "clean"
 
     def __post_init__(self) -> None:
         self.root = Path(self.root)
@@ -59,7 +63,18 @@ class FileDataset(ClassificationDataset):
         return [path for path in self._paths.values() if path.is_file()]
 
     def item(self, id: str) -> Item:
-        return Item(id, self._digests[id], partial(read_image, self._paths[id]))
+        key = self._digests[id] + self._reading
+        return Item(id, key, partial(read_image, self._paths[id], self.pixel_ranges))
+
+    @cached_property
+    def pixel_ranges(self) -> dict[str, depth.Range]:
+        found = dict(zip(self._paths, extents(list(self._paths.values())), strict=True))
+        untested = self.table.loc[self.table["part"] != "test", "item"]
+        return depth.ranges_over(filter(None, map(found.get, untested)))
+
+    @cached_property
+    def _reading(self) -> str:
+        return digest(code_digest(read_image.__module__), self.pixel_ranges)
 
     def problems(self) -> list[str]:
         paths, found = list(self._paths.values()), []
@@ -77,32 +92,19 @@ class FileDataset(ClassificationDataset):
 
     def index(self) -> pd.DataFrame:
         table = self._listing.copy()
-        given = "part" in table
-        table["unit"] = table["item"].to_numpy()[self._groups(table, given)]
-        table["part"] = self._given_parts(table) if given else self._own_parts(table)
-        fraction = self.val_fraction
-        if fraction == "auto":
-            fraction = 0 if given else _USUAL_VAL_FRACTION
-        if fraction and "val" not in set(table["part"]):
-            train = table[table["part"] == "train"]
-            chosen = self._deal(train, [1 - fraction, fraction], "val") == 1
-            table.loc[train.index[chosen], "part"] = "val"
+        given = self.given_split != "ignore" and bool(set(table.get("part", [])) - {"train"})
+        if given and self.test_fraction != type(self).test_fraction:
+            self._notes.append("The split is the given one, so dataset.test_fraction is not used.")
+        table["unit"] = table["item"].to_numpy()[self._groups(table)]
+        table = self._given_parts(table) if given else table.assign(part=self._own_parts(table))
         self._check_classes(table, given)
         return table
 
     def warnings(self) -> list[str]:
-        table = self.table
-        found = list(self._notes)
-        trained = table["unit"].isin(table.loc[table["part"] == "train", "unit"])
-        for part, leaked in trained.groupby(table["part"]):
-            if part != "train" and leaked.any():
-                found.append(
-                    f"The given split leaks: {leaked.sum():,} of {len(leaked):,} {part} images "
-                    "share a group, or are near-copies, with a training image."
-                )
-        if self.copy_threshold is None:
-            found.append("Near-copies were not looked for.")
-        return found
+        self.splits()  # making the split writes the notes
+        unsought = ["Near-copies and clips were not looked for."] * (self.copy_threshold is None)
+        scale = f"Deep images are scaled from {depth.described(self.pixel_ranges)}."
+        return self._notes + unsought + [scale] * bool(self.pixel_ranges)
 
     def strata(self, rows: pd.DataFrame) -> np.ndarray:
         """What a split keeps in proportion."""
@@ -115,58 +117,78 @@ class FileDataset(ClassificationDataset):
     @cached_property
     def _paths(self) -> dict[str, Path]:
         folder = self.folder
-        return {id: folder / id for id in self._listing["item"].tolist()}
+        return {id: path_of(folder, id) for id in self._listing["item"].tolist()}
 
     @cached_property
     def _digests(self) -> dict[str, str]:
         return {id: file_digest(path) for id, path in self._paths.items()}
 
-    def _groups(self, table: pd.DataFrame, given: bool) -> np.ndarray:
-        """Identical files, declared groups and near-copies, joined wherever they overlap."""
-        certain = [np.array(list(self._digests.values()))]
-        certain += [table["group"].to_numpy()] if "group" in table else []
-        if self.copy_threshold is None:
-            return linked(*certain)
-        images, labels = Images(map(self.item, self._paths)), table["label"].to_numpy(str)
-        alike = near_copies(images, labels, self.copy_threshold)
-        chains = pd.Series(alike).groupby(labels).transform("nunique").to_numpy()
-        if not given and (whole := chains == 1).any():
-            # Plain shapes, or a fixed camera: the search cannot tell a copy from a class-mate.
-            alike[whole] = np.flatnonzero(whole)
+    def _groups(self, table: pd.DataFrame) -> np.ndarray:
+        """Identical files, near-copies, clips and declared groups, joined wherever they overlap."""
+        digests = list(self._digests.values())
+        copies = linked(np.array(digests))
+        others = [table["group"].to_numpy()] if "group" in table else []
+        if self.copy_threshold is not None:
+            files = list(self._paths.values())
+            near, clips = copies_and_clips(table, files, digests, self.copy_threshold)
+            copies = linked(copies, near)
+            # A row of copies looks like a clip too, but is no news.
+            frames = pd.Series(copies).groupby(clips).transform("nunique").to_numpy() > 1
+            if self.find_clips and frames.any():
+                others.append(clips)
+                self._notes.append(
+                    f"{frames.sum():,} images are kept together as frames of "
+                    f"{len(set(clips[frames])):,} clip(s)."
+                )
+        if (mixed := table["label"].groupby(copies).transform("nunique") > 1).any():
+            group = table[copies == copies[mixed.argmax()]].drop_duplicates("label")
             self._notes.append(
-                f"All images of {_names(labels[whole])} look like copies of one. There only "
-                "identical files were kept together, so the split may leak."
+                f"{mixed.sum():,} images have a copy with a different label, such as "
+                f"{' and '.join(group['item'][:2])}."
             )
-        return linked(alike, *certain)
+        return linked(copies, *others)
 
-    def _given_parts(self, table: pd.DataFrame) -> np.ndarray:
+    def _given_parts(self, table: pd.DataFrame) -> pd.DataFrame:
         present = set(table["part"])
         if self.folds:
-            raise UserError(f"{self.root} has its own split, so dataset.folds must be null.")
+            raise UserError(
+                f"{self.root} has its own split. Set dataset.folds=null to use it, or "
+                "dataset.given_split=ignore to make folds of all its images."
+            )
         if "train" not in present:
             raise UserError(f"The split of {self.root} has no training images.")
-        if present == {"train"}:
-            return self._own_parts(table)
         if "test" not in present:
             self._notes.append("There is no test part, so the val part is the test here.")
-            return table["part"].replace("val", "test").to_numpy()
-        return table["part"].to_numpy()
+            table["part"] = table["part"].replace("val", "test")
+        trained = set(table.loc[table["part"] == "train", "label"])
+        table, notes = without_leaks(table, exact=self.given_split == "exact")
+        self._notes += notes
+        train = (table["part"] == "train").to_numpy()
+        if lost := trained - set(table.loc[train, "label"]):
+            raise UserError(
+                f"The split of {self.root} leaks: every training image of {_names(lost)} shares a "
+                "group (copies, a clip, or one you declared) with a test image. Set "
+                "dataset.given_split=ignore to have a new split made, or =exact to keep the leak."
+            )
+        if self.val_fraction != "auto" and "val" not in set(table["part"]):
+            rng, units = rng_for(self.split_seed, "val"), table["unit"].to_numpy()
+            # Under `exact`, a training image may still share a group with a test image.
+            spare = train & ~table["unit"].isin(units[table["part"] == "test"]).to_numpy()
+            chosen = draw(self.strata(table), units, spare, self.val_fraction, rng)
+            table.loc[chosen, "part"] = "val"
+        return table
 
     def _own_parts(self, table: pd.DataFrame) -> np.ndarray:
+        strata, units = self.strata(table), pd.factorize(table["unit"])[0]
+        val = USUAL_VAL_FRACTION if self.val_fraction == "auto" else self.val_fraction
         if self.folds:
-            test = self._deal(table, [1 / self.folds] * self.folds, "test") == self.fold
+            parts = fold_split(strata, units, self.folds, self.fold, val, self.split_seed)
         else:
-            test = self._deal(table, [1 - self.test_fraction, self.test_fraction], "test") == 1
-        shares = pd.Series(test).groupby(self.strata(table)).transform("mean").to_numpy()
+            parts = holdout_split(strata, units, self.test_fraction, val, self.split_seed)
+        shares = pd.Series(parts == "test").groupby(strata).transform("mean").to_numpy()
         if (thin := shares < (1 / self.folds if self.folds else self.test_fraction) / 4).any():
-            self._notes.append(
-                f"Large groups leave few test images of {_names(self.strata(table)[thin])}."
-            )
-        return np.where(test, "test", "train")
-
-    def _deal(self, rows: pd.DataFrame, shares: list[float], purpose: str) -> np.ndarray:
-        rng = rng_for(self.split_seed, purpose)
-        return deal(self.strata(rows), rows["unit"].to_numpy(), shares, rng)
+            self._notes.append(f"Large groups leave few test images of {_names(strata[thin])}.")
+        return parts
 
     def _check_classes(self, table: pd.DataFrame, given: bool) -> None:
         classes = set(table["label"])
@@ -183,7 +205,9 @@ class FileDataset(ClassificationDataset):
         if not given and (small := untrained | untested):
             raise UserError(
                 f"Too small to split: {_names(small)}. A class needs at least {self.folds or 2} "
-                "images that are not copies of each other or in one group. Add some, or remove it."
+                "images that are not copies of one picture, frames of one clip or in one declared "
+                "group. Add some, or remove it. If its images only look alike, set "
+                "dataset.copy_threshold=null."
             )
 
 

@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
-from aeroexp.io.files import digest
-from aeroexp.io.sources import code_digest
+from aeroexp.io.sources import settings_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets.base import PARTS, ClassificationDataset
-from aeroexp.tasks.classification.images import Item
+from aeroexp.tasks.classification.images import BY_PIXELS, Item
 
 _KEPT_BYTES = 128 * 2**20  # of drawn images
 
 
 class GeneratedDataset(ClassificationDataset):
-    """A subclass names its `kinds` and draws one. Its public attributes are its settings."""
+    """A subclass names its `kinds` and draws one."""
 
     kinds: ClassVar[tuple[str, ...]]
 
@@ -30,20 +29,19 @@ class GeneratedDataset(ClassificationDataset):
         size: PositiveInt = 128,
         seed: int = 0,
     ) -> None:
-        self._counts = dict(
-            zip(PARTS, (train_per_class, val_per_class, test_per_class), strict=True)
-        )
+        self.train_per_class, self.val_per_class = train_per_class, val_per_class
+        self.test_per_class, self.size, self.seed = test_per_class, size, seed
         self._drawn: dict[str, np.ndarray] = {}
-        self.size, self.seed = size, seed
 
     @abstractmethod
     def draw(self, kind: str, rng: np.random.Generator) -> np.ndarray:
         """A `uint8` RGB image, (size, size, 3), that depends on nothing but `rng` and settings."""
 
     def index(self) -> pd.DataFrame:
+        counts = self.train_per_class, self.val_per_class, self.test_per_class
         rows = [
             (f"{part}/{kind}/{number}", kind, part)
-            for part, count in self._counts.items()
+            for part, count in zip(PARTS, counts, strict=True)
             for kind in self.kinds
             for number in range(count)
         ]
@@ -51,15 +49,12 @@ class GeneratedDataset(ClassificationDataset):
         return table.assign(unit=f"{self.seed}/" + table["item"])  # another seed, another image
 
     def item(self, id: str) -> Item:
-        return Item(id, f"{self._source}/{id}", partial(self._load, id))
+        key = f"{self._settings}/{id}" if self._settings else BY_PIXELS
+        return Item(id, key, partial(self._load, id))
 
     @cached_property
-    def _source(self) -> str:
-        kind = type(self)
-        settings = {
-            k: v for k, v in vars(self).items() if not k.startswith("_") and not hasattr(kind, k)
-        }
-        return digest(kind.__qualname__, code_digest(kind.__module__), settings)
+    def _settings(self) -> str | None:
+        return settings_digest(self)
 
     def _load(self, id: str) -> np.ndarray:
         if id in self._drawn:

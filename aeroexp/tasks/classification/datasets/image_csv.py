@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,15 @@ import pandas as pd
 
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import files_in
-from aeroexp.tasks.classification.datasets.files import PART_NAMES, FileDataset
+from aeroexp.io.images import IMAGE_SUFFIXES
+from aeroexp.tasks.classification.datasets.files import FileDataset
+from aeroexp.tasks.classification.datasets.split_folders import PART_NAMES
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20  # that may stand above the header
+_ERROR = r"#(N/A|[A-Z/0]+[!?])"  # as #REF! and #DIV/0!
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"}
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # zip, and the older Office files
 
 
 @dataclass(kw_only=True, eq=False)
@@ -41,19 +47,23 @@ class ImageCsv(FileDataset):
             self._refuse(
                 rows, rows.get(column, rows["item"]) == "", f"has no {self._columns[column]}"
             )
+        for column in rows.columns.intersection(["label", "group"]):
+            self._refuse(rows, rows[column].str.fullmatch(_ERROR), "has a spreadsheet's error")
         rows["item"] = [Path(path.replace("\\", "/")).as_posix() for path in rows["item"]]
         self._refuse(rows, rows["item"].duplicated(), "repeats an earlier path")
         spellings = rows["label"].groupby(_plain(rows["label"])).transform("first")
         self._refuse(
             rows,
             rows["label"] != spellings,
-            "has a label that differs from another only in case or spacing",
+            "has a label that differs from another only in case, spacing or a final .0",
         )
         if "part" in rows:
             parts = _plain(rows["part"]).map(PART_NAMES)
             self._refuse(rows, parts.isna(), "has a split other than train, val or test")
             rows["part"] = parts
         if "group" in rows:
+            unknown = _plain(rows["group"]).isin(["nan", "null", "n/a"])
+            self._refuse(rows, unknown, "has a missing value as its group; leave the cell empty")
             rows["group"] = _plain(rows["group"]).where(rows["group"] != "", "\0" + rows["item"])
         # By path, so that sorting the spreadsheet does not change the split.
         return rows.sort_values("item").reset_index(drop=True)
@@ -64,7 +74,8 @@ class ImageCsv(FileDataset):
             return self.root
         if self.table_file:
             return self.root / self.table_file
-        if len(tables := files_in(self.root, {".csv", ".tsv"})) != 1:
+        tables = files_in(self.root, {".csv", ".tsv"}) or files_in(self.root, _WORKBOOKS)[:1]
+        if len(tables) != 1:
             raise UserError(
                 f"{self.root} has {len(tables)} CSV files. Name the one that lists the images in "
                 "dataset.table_file."
@@ -79,6 +90,11 @@ class ImageCsv(FileDataset):
     def _rows(self) -> pd.DataFrame:
         """The table's own columns under our names, indexed by line number."""
         try:
+            if self._source.read_bytes().startswith(_WORKBOOK_STARTS):
+                raise UserError(
+                    f"{self._source} is a spreadsheet workbook or an archive, not a CSV file. Open "
+                    "it, save the sheet as CSV UTF-8, and give that file."
+                )
             header, lines = self._parse(self._source.read_text(self.encoding))
         except (OSError, LookupError, csv.Error) as error:
             raise UserError(f"Cannot read {self._source}: {error}.") from error
@@ -106,6 +122,14 @@ class ImageCsv(FileDataset):
         rows = pd.DataFrame(found)
         spilt = (table.iloc[:, len(header) :] != "").any(axis=1)
         self._refuse(rows, spilt, "has more cells than the header; quote any that holds a comma")
+        # A quote that is never closed takes the rows below into its cell.
+        pattern = rf"(?im)\n.*({'|'.join(map(re.escape, IMAGE_SUFFIXES))})([{_DELIMITERS}]|$)"
+        for line, row in lines.items():
+            if any(re.search(pattern, cell) for cell in row if "\n" in cell):
+                raise UserError(
+                    f"{self._source} has a quote that is not closed, in the row that begins with "
+                    f"{row[0][:40]!r} and runs to line {line}. Close or remove it."
+                )
         return rows
 
     def _parse(self, text: str) -> tuple[list[str], dict[int, list[str]]]:
@@ -134,4 +158,5 @@ class ImageCsv(FileDataset):
 
 def _plain(cells: pd.Series) -> pd.Series:
     """Without the differences that a reader would not see, or not mean."""
-    return cells.str.normalize("NFKC").str.casefold().str.split().str.join(" ")
+    text = cells.str.normalize("NFKC").str.casefold().str.split().str.join(" ")
+    return text.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)

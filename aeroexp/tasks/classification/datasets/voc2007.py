@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from aeroexp.errors import UserError
-from aeroexp.io.files import files_in
+from aeroexp.io.files import files_in, subfolders
 from aeroexp.tasks.classification.datasets.files import FileDataset
 
 _MARKS = {"1": 1, "-1": 0, "0": -1}  # VOC's present, absent and difficult
@@ -19,6 +20,8 @@ class Voc2007(FileDataset):
     """trainval against test or, without the test archive, train against val."""
 
     ap_variant = "11-point"
+    # Scores on VOC are set beside published ones, which all train on the official lists.
+    given_split: Literal["clean", "exact", "ignore"] = "exact"
 
     @cached_property
     def classes(self) -> list[str]:
@@ -58,7 +61,7 @@ class Voc2007(FileDataset):
 
     @cached_property
     def _voc(self) -> Path:
-        for folder in (self.root / "VOCdevkit" / "VOC2007", self.root / "VOC2007", self.root):
+        for folder in (self.root / "VOCdevkit" / "VOC2007", self.root, *subfolders(self.root)):
             if (folder / "ImageSets").is_dir():
                 return folder
         raise UserError(f"{self.root} has no VOCdevkit/VOC2007. Run: aeroexp data fetch voc2007")

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
+from sklearn.svm import SVC, NuSVC
 
 from aeroexp.tasks.base import require
 from aeroexp.tasks.classification.images import Images
@@ -25,6 +26,11 @@ class OnFeatures:
         require(estimator, "an estimator", "fit(X, y)", "predict(X)", "get_params()")
         self.estimator = estimator
         self.features = features_named(features, feature_options)
+
+    @property
+    def is_deterministic(self) -> bool:
+        parts = [self.estimator, *self.estimator.get_params().values()]
+        return self.features.is_deterministic and not any(map(_may_draw, parts))
 
     def fit(
         self, images: Iterable[np.ndarray], labels: np.ndarray, trainer: Trainer | None = None
@@ -59,6 +65,20 @@ class OnFeatures:
         if not self.multi_label_:
             return _class_scores(self.models_[0], vectors)
         return np.column_stack([_presence(model, vectors) for model in self.models_])
+
+
+def _may_draw(part: Any) -> bool:
+    """scikit-learn's classes draw only through `random_state`. Of others' nothing is known."""
+    module = (
+        part.__module__ if callable(part) and hasattr(part, "__name__") else type(part).__module__
+    )
+    if not module.startswith("sklearn."):
+        return callable(part) or hasattr(part, "fit")
+    if module.startswith("sklearn.linear_model") and hasattr(part, "solver"):
+        return part.solver in ("sag", "saga", "liblinear")
+    if isinstance(part, SVC | NuSVC):
+        return part.probability is True
+    return hasattr(part, "random_state")
 
 
 def _presence(model: Any, vectors: np.ndarray) -> np.ndarray:

@@ -26,6 +26,8 @@ _CODEBOOK_IMAGES, _CODEBOOK_DESCRIPTORS = 300, 30_000
 
 
 class Features(ABC):
+    is_deterministic = True
+
     def fit(self, images: Images, seed: int = 0) -> Self:
         return self
 
@@ -97,6 +99,8 @@ class DenseSift(Features):
     The vector has 2 × `dimensions` × `words` × Σ `pyramid`² values.
     """
 
+    is_deterministic = False  # its codebook
+
     sizes: _Sizes = (160, 112, 80, 56)
     dimensions: Annotated[int, Field(ge=1, le=sift.LENGTH)] = 32
     words: PositiveInt = 32
@@ -104,7 +108,7 @@ class DenseSift(Features):
 
     def fit(self, images: Images, seed: int = 0) -> Self:
         rng, grid = rng_for(seed, "codebook"), sift.Grid(tuple(self.sizes))
-        sample = images[rng.permutation(len(images))[:_CODEBOOK_IMAGES]]
+        sample = images[rng.permutation(len(images))[:_CODEBOOK_IMAGES]].keyed()
 
         def learn() -> np.ndarray:
             each = _CODEBOOK_DESCRIPTORS // len(sample)

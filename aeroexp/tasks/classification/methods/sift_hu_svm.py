@@ -44,6 +44,8 @@ class SiftHuSvm(Svm):
 class WithHuMoments(Features):
     """`base`'s unit vector, then the standardised moments with a length of about `weight`."""
 
+    is_deterministic = False
+
     base: Features
     weight: float
 

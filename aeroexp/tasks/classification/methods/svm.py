@@ -24,6 +24,10 @@ class Svm(TopScore):
         self.machine = LinearSvm(C)
         self.seed = seed
 
+    @property
+    def is_deterministic(self) -> bool:
+        return self.features.is_deterministic
+
     def fit(self, images: Iterable[np.ndarray], labels: np.ndarray) -> Self:
         images = Images.of(images)
         self.classes_, targets = one_against_rest(labels)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from aeroexp.errors import UserError
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks import linear_head, targets
 from aeroexp.tasks.classification.networks.backbone import Backbone
@@ -39,6 +40,7 @@ class Pretrained(TopScore):
 
     draws_epochs = True
     _loaded = None
+    embedding_version_ = 1  # of a model that was saved without one
 
     def fit(
         self,
@@ -52,7 +54,8 @@ class Pretrained(TopScore):
         images, trainer = Images.of(images), trainer or Trainer()
         self.classes_, self.multi_label_ = targets.classes_of(labels), np.ndim(labels) == 2
         self.tuned_: dict[str, np.ndarray] | None = None
-        self._loaded, self.views_ = None, 1
+        self._loaded, self.views_, self.embedding_version_ = None, 1, 2
+        self._backbone().check(self.size)
         balanced = groups if self.balance_groups else None
         shown, rows = one_pass(images, balanced, trainer.seed, self.laps)
         self.size_ = self.size if self.size != "auto" else self._natural_size(shown)
@@ -145,7 +148,13 @@ class Pretrained(TopScore):
 
     def _backbone(self) -> Backbone:
         if self._loaded is None:
-            self._loaded = Backbone(self.backbone, self.revision, self.tuned_)
+            backbone = Backbone(self.backbone, self.revision, self.tuned_)
+            if self.embedding_version_ == 1 and not backbone.embeds_as_version_1():
+                raise UserError(
+                    f"This model was fitted by an aeroexp that embedded images wrongly with "
+                    f"'{self.backbone}', and would now answer differently. Run its training again."
+                )
+            self._loaded = backbone
         return self._loaded
 
     def __getstate__(self) -> dict[str, Any]:

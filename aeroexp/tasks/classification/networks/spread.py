@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from aeroexp.vision.pca import principal_axes
+
 
 def diagnosis(features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
     """For features (N, D): `spread`, `projection_x` and `projection_y`, each (N,).
@@ -15,5 +17,5 @@ def diagnosis(features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]
     for label in np.unique(labels):
         members = centred[labels == label]
         spread[labels == label] = np.square(members - members.mean(axis=0)).sum(axis=1)
-    x, y = (centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, :-3:-1]).T
+    x, y = principal_axes(centred.T @ centred)[1][:2] @ centred.T
     return {"spread": spread, "projection_x": x, "projection_y": y}

@@ -1,13 +1,13 @@
 """An image seen four ways. From above, each is as likely as the original; in a photograph, not."""
 
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from aeroexp.io.files import digest, file_digest
-from aeroexp.tasks.classification.images import Images, Item
+from aeroexp.io.sources import code_digest
+from aeroexp.tasks.classification.images import Images, Item, derived
 
 
 def views_of(images: Images, count: int) -> list[Images]:
@@ -27,8 +27,8 @@ def worth_averaging(one: np.ndarray, four: np.ndarray, weights: np.ndarray) -> b
 
 
 def _viewed(item: Item, view: int) -> Item:
-    key = item.key and digest(item.key, view, file_digest(Path(__file__)))
-    return Item(item.id, key, partial(_load, item, view))
+    viewed = replace(item, load=partial(_load, item, view))
+    return derived(viewed, item, code_digest(__name__), view)
 
 
 def _load(item: Item, view: int) -> np.ndarray:

@@ -1,17 +1,21 @@
 """Pairs in two folders, partnered by name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from aeroexp.errors import UserError
-from aeroexp.io.files import files_in, subfolders
+from aeroexp.io.depth import Range
+from aeroexp.io.files import as_text, files_in, subfolders
 from aeroexp.io.images import IMAGE_SUFFIXES, read_image
-from aeroexp.io.video import VIDEO_SUFFIXES, frame_size
+from aeroexp.io.video import VIDEO_SUFFIXES, frame_size, video_ranges
 from aeroexp.resources import thread_map
 from aeroexp.tasks.matching.datasets.pairs import Pairs, Scene
+from aeroexp.tasks.matching.datasets.scaling import fit_scales
 from aeroexp.tasks.matching.datasets.scenes import ImageScene, VideoScene
+from aeroexp.tasks.matching.queries import Query
 
 Size = tuple[int, int]  # (width, height)
 
@@ -36,6 +40,28 @@ class PairFolder(Pairs):
             is_video = _is_video(frames[0][0])
             scenes.append(VideoScene(name, *frames[0]) if is_video else ImageScene(name, frames))
         return scenes
+
+    def queries(self, items: Iterable[str]) -> Iterator[Query]:
+        self.pixel_ranges()  # fitting them gives each scene its own
+        return super().queries(items)
+
+    def pixel_ranges(self) -> dict[str, Range]:
+        return self._scales[0]
+
+    def describe(self) -> str:
+        videos = [s.infrared for s in self._scenes if isinstance(s, VideoScene)]
+        deep = ["Each 16-bit video is scaled from its own range."] * any(map(video_ranges, videos))
+        return " ".join([super().describe(), *self._scales[1], *deep])
+
+    @cached_property
+    def _scales(self) -> tuple[dict[str, Range], list[str]]:
+        slots = [slot for slot in self._slots.values() if slot.part == "test"]
+        if self.protocol == "known":
+            tested = {(slot.scene.name, slot.frame) for slot in slots}
+        else:
+            scenes = {slot.scene.name: len(slot.scene) for slot in slots}
+            tested = {(name, frame) for name, length in scenes.items() for frame in range(length)}
+        return fit_scales([s for s in self._scenes if isinstance(s, ImageScene)], tested)
 
     def problems(self) -> list[str]:
         pairs, problems = self._partners()
@@ -68,7 +94,8 @@ class PairFolder(Pairs):
         named: dict[str, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
         for side, folder in enumerate(folders):
             for path in _media_in(folder):
-                named[path.relative_to(folder).with_suffix("").as_posix()][side].append(path)
+                name = as_text(path.relative_to(folder).with_suffix("").as_posix())
+                named[name][side].append(path)
         pairs, problems = {}, []
         for name, (visible, infrared) in named.items():
             if twins := next((side for side in (visible, infrared) if len(side) > 1), None):

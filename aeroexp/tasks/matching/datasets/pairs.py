@@ -15,10 +15,16 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 from aeroexp.errors import UserError
+from aeroexp.io.cache import Stage
+from aeroexp.io.depth import Range
+from aeroexp.io.files import digest, file_digest
+from aeroexp.io.sources import code_digest
+from aeroexp.progress import progress
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.matching.match import SMALLEST_PATCH
 from aeroexp.tasks.matching.queries import Query, turning_margin
 from aeroexp.tasks.matching.task import Matching
+from aeroexp.vision.components import linked
 from aeroexp.vision.greyscale import grey
 
 Frame = tuple[np.ndarray, np.ndarray]  # visible and infrared, of one size
@@ -41,6 +47,7 @@ class _Slot(NamedTuple):
     frame: int
     patch: int
     part: str
+    unit: str
 
 
 @dataclass(kw_only=True)
@@ -53,6 +60,7 @@ class Pairs:
     frames_per_video: PositiveInt = 10
     test_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     test_frames: Annotated[float, Field(gt=0, lt=0.5)] = 0.0625
+    copy_threshold: Annotated[float, Field(gt=0, le=1)] | None = 0.7
     split_seed: int = 0
     seed: int = 0
 
@@ -69,8 +77,12 @@ class Pairs:
     def problems(self) -> list[str]:
         return []
 
+    def pixel_ranges(self) -> dict[str, Range]:
+        """How its images of more than 8 bits are scaled."""
+        return {}
+
     def splits(self) -> pd.DataFrame:
-        rows = [(item, slot.part, slot.scene.name) for item, slot in self._slots.items()]
+        rows = [(item, slot.part, slot.unit) for item, slot in self._slots.items()]
         return pd.DataFrame(rows, columns=["item", "part", "unit"])
 
     def describe(self) -> str:
@@ -84,10 +96,12 @@ class Pairs:
                 f"{scenes:,} video pairs; {len(self.items('train')):,} earlier ones for training."
             )
         held_out = len({slot.scene.name for slot in tested})
+        units = len({slot.unit for slot in self._slots.values()})
+        joined = f" Copies and frames of one clip stay together, which leaves {units:,} scene(s)."
         return (
             f"Unseen scene: {patches} at random places in {frames:,} frames from {held_out:,} of "
             f"{scenes:,} pairs; the other pairs are for training and tuning."
-        )
+        ) + (joined if units < scenes else "")
 
     def items(self, part: str, trained: bool = True) -> list[str]:
         """A method that was not `trained` is validated on the training scenes too."""
@@ -131,7 +145,8 @@ class Pairs:
                     x, y = places[self._slots[item].patch]
                 else:
                     x, y = rng_for(self.seed, "place", item).integers(limits).tolist()
-                yield Query(item, scene.name, visible, infrared, x, y, size, pinned=known)
+                unit = self._slots[item].unit
+                yield Query(item, unit, visible, infrared, x, y, size, pinned=known)
 
     def _checked(self, scene: Scene, indices: list[int]) -> Iterator[Frame]:
         for visible, infrared in scene.frames(indices):
@@ -142,19 +157,40 @@ class Pairs:
             yield visible, infrared
 
     @cached_property
+    def _scenes(self) -> Sequence[Scene]:
+        return self.scenes()
+
+    @cached_property
     def _slots(self) -> dict[str, _Slot]:
-        scenes = self.scenes()
+        scenes = self._scenes
         if self.protocol == "known":
+            units = [scene.name for scene in scenes]
             parts = [self._by_time(scene) for scene in scenes]
         else:
-            parts = self._by_scene(scenes)
+            units = self._units(scenes)
+            parts = self._by_scene(scenes, units)
         counts = itertools.cycle(np.atleast_1d(self.patches).tolist())
         slots = {}
-        for scene, frames, count in zip(scenes, parts, counts, strict=False):
+        for scene, frames, unit, count in zip(scenes, parts, units, counts, strict=False):
             for (frame, part), patch in itertools.product(frames.items(), range(count)):
                 name = scene.name if len(scene) == 1 else f"{scene.name}/{frame}"
-                slots[f"{name}#{patch}"] = _Slot(scene, frame, patch, part)
+                slots[f"{name}#{patch}"] = _Slot(scene, frame, patch, part, unit)
         return slots
+
+    def _units(self, scenes: Sequence[Scene]) -> list[str]:
+        """For each scene, the name of the first one that it is a copy of, or shares a clip with."""
+        names, threshold = [scene.name for scene in scenes], self.copy_threshold
+        if threshold is None or len(scenes) < 2:
+            return names
+        if not (files := self.files()):  # no key for a cache, so first frames must do
+            return [names[i] for i in _scene_groups(scenes, 1, threshold)]
+        reader = code_digest(type(self).__module__)
+        stage = Stage(__name__, reader, self.frames_per_video, threshold)
+        groups = stage.one(
+            digest(names, list(map(file_digest, files))),
+            lambda: _scene_groups(scenes, self.frames_per_video, threshold),
+        )
+        return [names[i] for i in groups]
 
     def _by_time(self, scene: Scene) -> dict[int, str]:
         """The last frames test, as many before them validate, and the rest train."""
@@ -168,18 +204,37 @@ class Pairs:
             enumerate(["train"] * (len(scene) - 2 * held) + ["val"] * held + ["test"] * held)
         )
 
-    def _by_scene(self, scenes: Sequence[Scene]) -> list[dict[int, str]]:
+    def _by_scene(self, scenes: Sequence[Scene], units: list[str]) -> list[dict[int, str]]:
         """Scenes are dealt by name, not by the run's seed: what was tuned on is never tested."""
-        names = [scene.name for scene in scenes]
-        names.sort(key=lambda name: rng_for("split", self.split_seed, name).random())
+        names = sorted(
+            set(units), key=lambda name: rng_for("split", self.split_seed, name).random()
+        )
         tested = math.ceil(self.test_share * len(names) - 1e-9)
         others = itertools.cycle(("train", "val", "train"))
         parts = {name: "test" if i < tested else next(others) for i, name in enumerate(names)}
-        spread = (np.linspace(0, len(s) - 1, min(len(s), self.frames_per_video)) for s in scenes)
         return [
-            dict.fromkeys(frames.astype(int).tolist(), parts[scene.name])
-            for scene, frames in zip(scenes, spread, strict=True)
+            dict.fromkeys(_spread(scene, self.frames_per_video), parts[unit])
+            for scene, unit in zip(scenes, units, strict=True)
         ]
+
+
+def _spread(scene: Scene, count: int) -> list[int]:
+    return np.linspace(0, len(scene) - 1, min(len(scene), count)).astype(int).tolist()
+
+
+def _scene_groups(scenes: Sequence[Scene], frames: int, threshold: float) -> np.ndarray:
+    """For each scene, the first one of its group, by some visible frames of each."""
+    from aeroexp.vision.groups import find_groups, view  # scipy is slow to import
+
+    views, owners, paths = [], [], []
+    for owner, scene in enumerate(progress(scenes, "near-copies")):
+        for number, (visible, _) in enumerate(scene.frames(_spread(scene, frames))):
+            views.append(view(visible))
+            owners.append(owner)
+            paths.append(scene.name if len(scene) == 1 else f"{scene.name}/{number}")
+    found = find_groups(np.array(views), [paths], np.full(len(views), ""), threshold)
+    scene_of = np.array(owners)
+    return scene_of[linked(scene_of, *found)][np.unique(scene_of, return_index=True)[1]]
 
 
 def landmarks(infrared: np.ndarray, size: int, count: int) -> list[tuple[int, int]]:

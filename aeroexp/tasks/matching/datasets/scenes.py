@@ -8,24 +8,28 @@ from pathlib import Path
 import numpy as np
 
 from aeroexp.errors import UserError
+from aeroexp.io.depth import Ranges
 from aeroexp.io.images import read_image
 from aeroexp.io.video import frame_count, read_frames
 from aeroexp.tasks.matching.datasets.pairs import Frame
 
 
-@dataclass(frozen=True)
+@dataclass
 class ImageScene:
     """One pair of images, or a video that was saved as frames."""
 
     name: str
     pairs: Sequence[tuple[Path, Path]]  # visible and infrared
+    ranges: Sequence[Ranges] = ({}, {})  # of each; until they are fitted, an image has its own
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def frames(self, indices: Sequence[int]) -> Iterator[Frame]:
-        for visible, infrared in (self.pairs[index] for index in indices):
-            yield read_image(visible), read_image(infrared, stretch=True)
+        for index in indices:
+            files = zip(self.pairs[index], self.ranges, strict=True)
+            visible, infrared = (read_image(*each, stretch=True) for each in files)
+            yield visible, infrared
 
 
 @dataclass(frozen=True)

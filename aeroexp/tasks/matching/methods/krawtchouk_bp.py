@@ -17,6 +17,7 @@ from aeroexp.tasks.matching.methods.invariance import altered
 from aeroexp.tasks.matching.methods.position_bits import Coding, PositionBits
 from aeroexp.tasks.matching.queries import Example, Query
 from aeroexp.trainers.trainer import Trainer
+from aeroexp.vision.pca import principal_axes
 
 
 @dataclass(kw_only=True)
@@ -62,8 +63,8 @@ class KrawtchoukBP(Krawtchouk):
 
     def _fit_pca(self, descriptors: np.ndarray) -> None:
         self.mean_ = descriptors.mean(axis=0)
-        _, singular, axes = np.linalg.svd(descriptors - self.mean_, full_matrices=False)
-        variances = singular**2 / len(descriptors) + 1e-12
+        variances, axes = principal_axes(np.cov(descriptors.T, bias=True))
+        variances += 1e-12
         self.explained_ = variances / variances.sum()
         kept = 1 + np.searchsorted(np.cumsum(self.explained_), self.variance)
         self.axes_, self.scales_ = axes[:kept], np.sqrt(variances[:kept])

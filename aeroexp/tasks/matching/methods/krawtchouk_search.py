@@ -18,6 +18,8 @@ from aeroexp.vision.moments import window_moments
 
 @dataclass(kw_only=True)
 class KrawtchoukSearch(Krawtchouk):
+    is_deterministic = True
+
     source: Source = "edges"
     stride: PositiveInt = 3
 

@@ -8,6 +8,8 @@ from aeroexp.vision.greyscale import grey
 
 
 class NCC:
+    is_deterministic = True
+
     def locate(self, reference: np.ndarray, patch: np.ndarray) -> Match:
         search_range(reference, patch)
         if is_flat(template := grey(patch)):  # OpenCV scores it 1 everywhere

@@ -17,6 +17,8 @@ _THUMBNAIL = 8
 
 @dataclass
 class NearestPatch:
+    is_deterministic = True
+
     features: Literal["pixels", "invariants"] = "pixels"
 
     def fit(self, examples: Iterable[Example]) -> Self:

@@ -21,6 +21,8 @@ _PEAK_RADIUS = 5  # cells; a rival peak lies further off than this
 class StructureCorrelation:
     """Searches every position, at angles that go from coarse to fine."""
 
+    is_deterministic = True
+
     max_rotation: Annotated[float, Field(ge=0, le=180)] = 16.0
     angle_step: PositiveFloat = 4.0
     upright_bias: NonNegativeFloat = 0.25

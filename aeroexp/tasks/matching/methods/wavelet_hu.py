@@ -17,6 +17,8 @@ _DEGREES = np.array([1, 2, 2, 2, 4, 3, 4])  # of each invariant, in the moments
 
 @dataclass
 class WaveletHu:
+    is_deterministic = True
+
     source: Source = "edges"
     levels: NonNegativeInt = 2
     candidates: PositiveInt = 8
