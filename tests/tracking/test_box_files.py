@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from aeroexp.errors import UserError
-from aeroexp.io import images
+from aeroexp.io import decoding
 from aeroexp.io.boxes import format_boxes, read_boxes, read_mot
 from aeroexp.io.video import frame_count, frame_rate, frame_size, read_frames, write_video
 
@@ -32,7 +32,14 @@ def saved(tmp_path):
         "10.5,20,30,40\r\r\n11,21,31,41\r\r\n",
         'x,y,w,h\n"10.5","20","30","40"\n1.1e1,21,31,41\n,,,\n',
         "10,5;20;30;40\n11;21;31;41\n",
-        "10.5,20,40.5,20,40.5,60,10.5,60\n26,21,42,40,26,62,11,40\n",
+        "10,5\t20\t30\t40\n11\t21\t31\t41\n",
+        '"10,5",20,30,40\n11,21,31,41\n',
+        "10.500 20.000 30.000 40.000\n11.000 21.000 31.000 41.000\n",
+        "1.050E+01;20;30;40\n11;21;31;41\n",
+        "Height;Width;Top;Left\n40;30;20;10,5\n41;31;21;11\n",
+        "9.5,19,39.5,19,39.5,59,9.5,59\n25,20,41,39,25,61,10,39\n",  # VOT counts from 0
+        "9.5,19,39.5,19,39.5,59,9.5,59\n10,20,31,41\n",
+        "x1,x2,x3,x4,y1,y2,y3,y4\n9.5,39.5,39.5,9.5,19,19,59,59\n25,41,25,10,20,39,61,39\n",
     ],
 )
 def test_files_as_people_save_them_give_the_same_boxes(saved, text):
@@ -52,7 +59,17 @@ def test_an_absent_target_keeps_its_line(saved, line):
     [
         ("1,2,3,4\n1,2,3\n", "box 2: found 3"),
         ("1,2,3,4\n1,two,3,4\n", "line 2"),
-        ("1,5\t2,5\t3,5\t4,5\n", "point for decimals"),
+        ("10,5,20,5,30,5,40,5\n", "point for decimals"),
+        ("10,5 120,5 130,5 140\n", "line 1"),
+        ("1,195,1,214,1,034,1,081\n", "thousands"),
+        ("198;214;34;81\n1.195;214;34;81\n", "line 2: 1.195 may be a decimal or 1195"),
+        ("1.195,214,34,81\n", "may be a decimal"),
+        ("12.195\t214\t34\t81\n", "may be a decimal"),
+        ('"1,195",214,34,81\n', "may be a decimal"),
+        ("1,5;2;3;4\n1.5;2;3;4\n", "line 2.*one decimal mark"),
+        ("cx,cy,w,h\n1,2,3,4\n", "top left corner"),
+        ("x,y,w,h,visible\n1,2,3,4,0\n", "columns"),
+        ("1\n1,2,3,4\n2\n0\n1\n", "box 3: VOT's code 2"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "line 1"),
     ],
 )
@@ -61,11 +78,43 @@ def test_a_bad_line_is_named(saved, text, cause):
         read_boxes(saved(text))
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1.195;1.214;34,5;81",
+        "1,195;1,214;34.5;81",
+        "1.195,0\t1.214,0\t34,5\t81",
+        '"1,195","1,214",34.5,81',
+        '1.195,1.214,"34,5",81',
+        "1 195;1 214;34,5;81",
+        "1 195\t1 214\t34.5\t81",
+        "1\u00a0195 1\u202f214 34.5 81",
+        "1'195,1\u2019214,34.5,81",
+        "1\u066c195;1\u066c214;34\u066b5;81",
+    ],
+)
+def test_thousands_are_read_where_the_file_shows_its_decimal_mark(saved, line):
+    assert read_boxes(saved(line)).tolist() == [[1194, 1213, 34.5, 81]]
+
+
+def test_a_vot_mask_gives_the_box_around_its_pixels(saved):
+    boxes = read_boxes(saved("m10,20,4,3,5,2,2,1,2\nm0,0,0,0,0\n0\n"))
+    np.testing.assert_array_equal(boxes, [[11, 21, 2, 2], ABSENT, ABSENT])
+
+
+def test_mot_columns_go_by_their_header_and_do_not_slip(saved):
+    text = "id;frame;bb_left;bb_top;bb_width;bb_height;conf;x;y;z\n7;1;1.195;2;3,5;4;1;-1;-1;-1\n"
+    assert read_mot(saved(text))[7].tolist() == [[1194, 1, 3.5, 4]]
+    with pytest.raises(UserError, match="thousands"):
+        read_mot(saved("1,7,995,2,3,4,1,1,1\n2,7,1,195,2,3,4,1,1,1\n"))
+
+
 def test_another_encoding_is_named(saved):
     with pytest.raises(UserError, match="UTF-8"):
         read_boxes(saved("1,2,3,4", "utf-16"))
 
 
+@example([(0.195, 2, 3, 4)])
 @given(st.lists(st.tuples(*[st.floats(-1e4, 1e4)] * 2, *[st.floats(0.01, 1e4)] * 2), min_size=1))
 def test_written_boxes_read_back(tmp_path_factory, boxes):
     path, boxes = tmp_path_factory.mktemp("boxes") / "a.txt", np.array([*boxes, ABSENT])
@@ -95,6 +144,6 @@ def test_a_bad_or_oversized_video_is_refused(tmp_path, monkeypatch):
     with pytest.raises(UserError, match=r"clip\.mp4: it is damaged"):
         frame_count(path)
     write_video(path, np.zeros((2, 32, 48, 3), np.uint8))
-    monkeypatch.setattr(images, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(decoding, "MAX_PIXELS", 1000)
     with pytest.raises(UserError, match="over the limit"):
         next(read_frames(path))

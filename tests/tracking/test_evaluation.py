@@ -79,7 +79,7 @@ def test_frame_one_is_the_truth_and_no_answer_repeats_the_last():
 def test_an_absent_target_is_a_hit_only_under_otb_rules():
     truth, boxes = np.array([BOX, ABSENT, [-1, 10, 20, 20]]), [BOX] + [[200, 200, 9, 9]] * 2
     assert scores(rows_of((Target("a", truth), boxes))) == pytest.approx([20 / 21 / 2, 1 / 2])
-    waived = Target.with_otb_rules("a", truth)
+    waived = Target("a", truth).with_otb_rules()
     assert scores(rows_of((waived, boxes))) == pytest.approx([20 / 21 / 3, 1])
 
 

@@ -1,7 +1,10 @@
+import json
+
 import numpy as np
 import pytest
 from scipy.io import savemat
 
+from aeroexp.cli import main
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import ORIGIN, format_boxes
 from aeroexp.tasks.scoring import all_scores
@@ -26,7 +29,7 @@ def save_runs(path, starts, kind="rect"):
 
 def test_published_otb_scores(real_data):
     folder = real_data("otb100_results")
-    found = score(folder / "groundtruth", folder / "results")
+    found = score(folder / "groundtruth", folder / "results", otb_rules=True)
     published = {
         "KCF": (0.696, 0.477),
         "DSST": (0.680, 0.513),
@@ -46,6 +49,7 @@ def test_published_otb_scores(real_data):
         ("KCF/my_boat.1.txt", "KCF"),
         ("KCF/My_boat_1.csv", "KCF"),
         ("my_boat-1.txt", "results"),
+        ("KCF/my_boat-1/my_boat-1_001.txt", "KCF"),
     ],
 )
 def test_layouts(tmp_path, name, tracker):
@@ -85,7 +89,21 @@ def test_tiger1_may_start_at_frame_6(tmp_path):
     write(tmp_path / "truth" / "Tiger1.txt", truth)
     write(tmp_path / "results" / "Tiger1_late.txt", truth[5:])
     write(tmp_path / "results" / "Tiger1_whole.txt", truth)
-    assert score(tmp_path / "truth", tmp_path / "results") == {"late": PERFECT, "whole": PERFECT}
+    found = score(tmp_path / "truth", tmp_path / "results", otb_rules=True)
+    assert found == {"late": PERFECT, "whole": PERFECT}
+    with pytest.raises(UserError, match="--otb-rules"):
+        score(tmp_path / "truth", tmp_path / "results")
+
+
+@pytest.mark.parametrize("name", ["Basketball", "Football1", "harbour"])
+def test_only_the_flag_brings_otbs_rules(tmp_path, capsys, name):
+    write(tmp_path / "truth" / f"{name}.txt", np.vstack([TRUTH, TRUTH * np.nan]))
+    write(
+        tmp_path / "results" / "T" / f"{name}.txt", np.vstack([TRUTH[:15], *[TRUTH + 99] * 2])[:60]
+    )
+    for flags, expected in ([], [10 / 21, 0.5]), (["--otb-rules"], [5 / 21, 0.75]):
+        main(["score", str(tmp_path / "truth"), str(tmp_path / "results"), "--json", *flags])
+        assert list(json.loads(capsys.readouterr().out)["T"].values()) == pytest.approx(expected)
 
 
 def test_our_own_files_give_our_own_scores(make_sequence, still, tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 from aeroexp.clock import Stopwatch
 from aeroexp.errors import UserError
 from aeroexp.progress import progress
+from aeroexp.seeding import Stream, preserved
 from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.protocols import Protocol, Trial, plan
 from aeroexp.tasks.tracking.sequences import Sequence
@@ -18,14 +19,19 @@ from aeroexp.tasks.tracking.sequences import Sequence
 Observer = Callable[[int, np.ndarray, list[Trial]], None]
 
 
+@preserved()
 def track(
     method: Any,
     sequence: Sequence,
     protocols: Iterable[Protocol],
     tre_starts: int = 20,
     observe: Observer | None = None,
+    seed: int | str = 0,
 ) -> list[Trial]:
-    """The finished trials. Only OPE's are timed, so that adding a protocol changes no speed."""
+    """The finished trials. Only OPE's are timed, so that adding a protocol changes no speed.
+
+    Each trial, the frames and the observer have a random stream each, so none changes another.
+    """
     trials = [
         trial
         for p in protocols
@@ -37,26 +43,32 @@ def track(
         for trial in trials
     ]
     one_pass = [trial for trial in trials if trial.protocol == "ope"]
-    distinct: dict[tuple[str, int, bytes], Trial] = {}  # TRE's first trial is OPE's
+    distinct: dict[tuple[str, int, str], Trial] = {}  # TRE's first trial is OPE's
     for trial in one_pass + trials:
         distinct.setdefault(_beginning(trial), trial)
 
-    live: dict[tuple[str, int, bytes], Any] = {}
-    for number, frame in progress(_numbered_frames(sequence), sequence.name, len(sequence)):
+    streams = {key: Stream(seed, *key) for key in distinct}
+    decoding, observing = (Stream(seed, sequence.name, role) for role in ("frames", "observer"))
+    live: dict[tuple[str, int, str], Any] = {}
+    frames = _numbered_frames(sequence, decoding)
+    for number, frame in progress(frames, sequence.name, len(sequence)):
         for key, trial in distinct.items():
-            if number == trial.start:
-                if not live:
-                    _warm_up(method, frame, trial.boxes[0])
-                live[key] = trackers.fresh(method)
-            if number >= trial.start:
+            if number < trial.start:
+                continue
+            if not live:
+                _warm_up(method, frame, trial.boxes[0])
+            with streams[key]:
+                if number == trial.start:
+                    live[key] = trackers.fresh(method)
                 _advance(live[key], trial, number - trial.start, frame)
         if observe:
-            observe(number, frame, one_pass)
+            with observing:
+                observe(number, frame, one_pass)
     return [replace(trial, boxes=distinct[_beginning(trial)].boxes) for trial in trials]
 
 
-def _beginning(trial: Trial) -> tuple[str, int, bytes]:
-    return trial.target.name, trial.start, trial.boxes[0].tobytes()
+def _beginning(trial: Trial) -> tuple[str, int, str]:
+    return trial.target.name, trial.start, trial.boxes[0].tobytes().hex()
 
 
 def _warm_up(method: Any, frame: np.ndarray, box: np.ndarray) -> None:
@@ -76,10 +88,16 @@ def _advance(tracker: Any, trial: Trial, age: int, frame: np.ndarray) -> None:
         trial.latency_ms[age] = watch.seconds * 1000
 
 
-def _numbered_frames(sequence: Sequence) -> Iterator[tuple[int, np.ndarray]]:
-    frames, count = sequence.frames(), 0
-    for count, frame in zip(range(1, len(sequence) + 1), frames, strict=False):
-        yield count - 1, trackers.read_only(frame)
+def _numbered_frames(sequence: Sequence, stream: Stream) -> Iterator[tuple[int, np.ndarray]]:
+    with stream:  # an augmentation may draw as it goes
+        frames, count = iter(sequence.frames()), 0
+    while count < len(sequence):
+        with stream:
+            frame = next(frames, None)
+        if frame is None:
+            break
+        yield count, trackers.read_only(frame)
+        count += 1
     count += sum(1 for _ in frames)
     if count != len(sequence):
         raise UserError(

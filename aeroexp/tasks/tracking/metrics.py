@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from aeroexp.tasks.metrics import Metric, Weigh, column_mean, weighted_mean
+from aeroexp.tasks.metrics import POSITIVE, SHARE, Metric, Weigh, column_mean, weighted_mean
 from aeroexp.tasks.tracking.otb_scores import (
     DISTANCES,
     OVERLAPS,
@@ -20,6 +20,10 @@ from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
 
 BOX = ["x", "y", "w", "h"]
 TRUE_BOX = ["true_x", "true_y", "true_w", "true_h"]
+COLUMNS = [
+    *("item", "scale_group", "protocol", "trial", "frame"),
+    *(*BOX, *TRUE_BOX, "overlap", "centre_error", "latency_ms"),
+]
 
 
 def frame_rows(trials: Iterable[Trial]) -> pd.DataFrame:
@@ -27,19 +31,11 @@ def frame_rows(trials: Iterable[Trial]) -> pd.DataFrame:
     tables = []
     for trial in trials:
         boxes, overlaps, errors = judge(trial)
-        columns = {
-            "item": trial.target.name,
-            "scale_group": trial.target.scale_group,
-            "protocol": trial.protocol,
-            "trial": trial.name,
-            "frame": np.arange(trial.start, trial.start + len(boxes)),
-            **dict(zip(BOX, boxes.T, strict=True)),
-            **dict(zip(TRUE_BOX, trial.target.boxes[trial.start :].T, strict=True)),
-            "overlap": overlaps,
-            "centre_error": errors,
-            "latency_ms": np.nan if trial.latency_ms is None else trial.latency_ms,
-        }
-        tables.append(pd.DataFrame(columns))
+        target, frames = trial.target, np.arange(trial.start, trial.start + len(boxes))
+        latencies = np.nan if trial.latency_ms is None else trial.latency_ms
+        values: list[object] = [target.name, target.scale_group, trial.protocol, trial.name, frames]
+        values += [*boxes.T, *target.boxes[trial.start :].T, overlaps, errors, latencies]
+        tables.append(pd.DataFrame(dict(zip(COLUMNS, values, strict=True))))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -83,17 +79,21 @@ def _fps(predictions: pd.DataFrame, weigh: Weigh) -> np.ndarray:
 
 def _metrics() -> dict[str, Metric]:
     metrics = {}
+    bounds = {"success_auc": (0.0, float(success(np.array(1.0)))), "precision_at_20": SHARE}
     for protocol in PROTOCOLS:
         for measure, (label, _, _) in MEASURES.items():
             metrics[metric_name(protocol, measure)] = Metric(
                 label if protocol == "ope" else f"{protocol.upper()} {label}",
                 partial(_mean_over_targets, measure, protocol, None),
+                bounds=bounds[measure],
             )
-    metrics["fps"] = Metric("Frames/s", _fps, digits=0, timing=True)
+    metrics["fps"] = Metric("Frames/s", _fps, digits=0, timing=True, bounds=POSITIVE)
     for group, words in SCALE_GROUPS.items():
         for measure, (label, _, _) in MEASURES.items():
             compute = partial(_mean_over_targets, measure, "ope", group)
-            metrics[f"{measure}_{group}"] = Metric(f"{label}, {words}", compute)
+            metrics[f"{measure}_{group}"] = Metric(
+                f"{label}, {words}", compute, bounds=bounds[measure]
+            )
     return metrics
 
 

@@ -12,8 +12,8 @@ import numpy as np
 import yaml
 
 from aeroexp.errors import UserError
-from aeroexp.io.boxes import from_disk, read_boxes
-from aeroexp.io.files import files_in
+from aeroexp.io.boxes import from_disk, read_regions
+from aeroexp.io.files import as_text, files_in
 from aeroexp.tasks.tracking.datasets.annotations import TEXT_SUFFIXES
 from aeroexp.tasks.tracking.protocols import Protocol, Trial
 from aeroexp.tasks.tracking.sequences import Target
@@ -29,12 +29,10 @@ class ResultFile:
 
 
 @functools.cache
-def otb_sequences() -> dict[str, list[int] | None]:
-    """The names of OTB-100's sequences, with the frame range of those that have one."""
+def _otb_ranges() -> dict[str, list[int]]:
+    """The first and last frame of the sequences that OTB's toolkit runs only a part of."""
     text = resources.files("aeroexp.conf").joinpath("dataset", "otb.yaml").read_text("utf-8")
-    config = yaml.safe_load(text)
-    names = [Path(download["url"]).stem for download in config["about"]["downloads"]]
-    return {name: config["frame_ranges"].get(name) for name in names}
+    return {spelling(name): frames for name, frames in yaml.safe_load(text)["frame_ranges"].items()}
 
 
 def find_results(folder: Path, targets: Sequence[Target]) -> dict[str, list[ResultFile]]:
@@ -42,15 +40,18 @@ def find_results(folder: Path, targets: Sequence[Target]) -> dict[str, list[Resu
     by_name = _by_spelling(targets)
     found: dict[str, list[ResultFile]] = {}
     for path in files_in(folder, {*TEXT_SUFFIXES, ".mat"}, recursive=True):
-        *parents, _ = path.relative_to(folder).parts
+        *parents, stem = map(as_text, path.relative_to(folder).with_suffix("").parts)
         if any(parent.startswith("groundtruth") for parent in parents):
             continue
         protocol: Protocol | None = None
         if parents[-2:-1] in (["tre"], ["sre"]):
             protocol = "tre" if parents[-2] == "tre" else "sre"
             target, suffix, parents = by_name.get(spelling(parents[-1])), "", parents[:-2]
+        elif parents and re.fullmatch(rf"{re.escape(parents[-1])}_\d{{3}}", stem):
+            # GOT-10k's and VOT's toolkits number the repetitions: Seq/Seq_001.txt.
+            target, suffix, parents = by_name.get(spelling(parents[-1])), "", parents[:-1]
         else:
-            target, suffix = _split_name(path.stem, by_name)
+            target, suffix = _split_name(stem, by_name)
         if target and not _NOT_BOXES.fullmatch(suffix):
             tracker = suffix or "/".join(parents) or folder.resolve().name
             found.setdefault(tracker, []).append(ResultFile(path, target, protocol))
@@ -114,12 +115,12 @@ def _split_name(stem: str, by_name: dict[str, Target]) -> tuple[Target | None, s
 
 
 def _read_text(file: ResultFile) -> Trial:
-    boxes, name = read_boxes(file.path), file.path.stem
+    (boxes, is_vot), name = read_regions(file.path), file.path.stem
     if file.protocol != "tre":
-        return _whole(file, file.protocol or "ope", name if file.protocol else "", boxes)
+        return _whole(file, file.protocol or "ope", name if file.protocol else "", boxes, is_vot)
     if not name.isdecimal():
         raise UserError(f"Name {file.path} after its first frame, such as 1.txt.")
-    return _from(file, int(name) - 1, boxes)
+    return _from(file, int(name) - 1, boxes, is_vot)
 
 
 def _read_mat(file: ResultFile) -> Iterator[Trial]:
@@ -136,7 +137,9 @@ def _read_mat(file: ResultFile) -> Iterator[Trial]:
     try:
         if kinds := {run.get("type", "rect") for run in runs} - {"rect"}:
             raise UserError(f"{file.path} holds '{kinds.pop()}' shapes. Convert them to 'rect'.")
-        tracks = [from_disk(np.atleast_2d(run["res"]).astype(float)) for run in runs]
+        tracks = [np.atleast_2d(run["res"]).astype(float) for run in runs]
+        if any(boxes.shape[1:] != (4,) for boxes in tracks):
+            raise ValueError("not four columns")
         starts = [int(run.get("startFrame", 1)) for run in runs]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UserError(f"{file.path} has no `results` with `res`, a box a row.") from error
@@ -153,21 +156,45 @@ def _read_mat(file: ResultFile) -> Iterator[Trial]:
             )
 
 
-def _whole(file: ResultFile, protocol: Protocol, name: str, boxes: np.ndarray) -> Trial:
+def _whole(
+    file: ResultFile, protocol: Protocol, name: str, boxes: np.ndarray, is_vot: bool = False
+) -> Trial:
     """A trial over the whole sequence, or over the part of it that OTB's toolkit runs."""
+    target, start = file.target, file.target.first_frame
+    first, last = _otb_ranges().get(spelling(target.name), (1, 0))
+    # The name is consulted only for a length that would else be an error.
+    if first > 1 and (len(target.boxes), len(boxes)) == (last, last - first + 1):
+        if target.waived is None:
+            raise UserError(
+                f"{file.path} has {len(boxes)} boxes for {last} frames. OTB's toolkit starts "
+                f"{target.name} at frame {first}: to score as it does, add --otb-rules (in a run, "
+                "dataset.otb_rules=true)."
+            )
+        start = first - 1
+    else:
+        _require_length(file, boxes, len(target.boxes))
+        boxes = boxes[start:]
+    return Trial(target, protocol, name, start, _in_memory(boxes, is_vot, target, start))
+
+
+def _from(file: ResultFile, start: int, boxes: np.ndarray, is_vot: bool = False) -> Trial:
     target = file.target
-    first, last = otb_sequences().get(target.name) or (1, 0)
-    if target.waived is not None and len(boxes) == last - first + 1 and len(target.boxes) == last:
-        return Trial(target, protocol, name, first - 1, boxes)
-    _require_length(file, boxes, len(target.boxes))
-    return Trial(target, protocol, name, target.first_frame, boxes[target.first_frame :])
+    if not 0 <= start < len(target.boxes):
+        raise UserError(f"{file.path} starts at frame {start + 1}, outside {target.name}.")
+    _require_length(file, boxes, len(target.boxes) - start)
+    return Trial(target, "tre", str(start + 1), start, _in_memory(boxes, is_vot, target, start))
 
 
-def _from(file: ResultFile, start: int, boxes: np.ndarray) -> Trial:
-    if not 0 <= start < len(file.target.boxes):
-        raise UserError(f"{file.path} starts at frame {start + 1}, outside {file.target.name}.")
-    _require_length(file, boxes, len(file.target.boxes) - start)
-    return Trial(file.target, "tre", str(start + 1), start, boxes)
+def _in_memory(boxes: np.ndarray, is_vot: bool, target: Target, start: int) -> np.ndarray:
+    """Toolkits write results in their ground truth's coordinates, but ours are always 1-based.
+
+    So where VOT is involved, a first box that is the true one tells where the file counts from.
+    """
+    if is_vot or target.zero_based:
+        for zero_based in (False, True):
+            if np.allclose(from_disk(boxes[:1], zero_based), target.boxes[start], atol=0.01):
+                return from_disk(boxes, zero_based)
+    return from_disk(boxes, target.zero_based)
 
 
 def _require_length(file: ResultFile, boxes: np.ndarray, frames: int) -> None:

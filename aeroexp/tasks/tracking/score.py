@@ -6,22 +6,27 @@ from pathlib import Path
 import numpy as np
 
 from aeroexp.errors import UserError
-from aeroexp.io.boxes import read_boxes
-from aeroexp.io.files import files_in
+from aeroexp.io.files import as_text, files_in
 from aeroexp.tasks.tracking.datasets.annotations import (
     TEXT_SUFFIXES,
     annotated_folders,
+    mark_absent,
+    read_target,
     read_targets,
 )
 from aeroexp.tasks.tracking.otb_scores import judge, metric_name, precision, success
 from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
-from aeroexp.tasks.tracking.results import find_results, otb_sequences, read_trials, spelling
+from aeroexp.tasks.tracking.results import find_results, read_trials
 from aeroexp.tasks.tracking.sequences import Target
 
 
-def score(groundtruth_dir: Path, results_dir: Path) -> dict[str, dict[str, float]]:
+def score(
+    groundtruth_dir: Path, results_dir: Path, *, otb_rules: bool = False
+) -> dict[str, dict[str, float]]:
     """`{tracker: {metric: value}}`, under each protocol that the tracker has files for."""
     targets = ground_truth(Path(groundtruth_dir))
+    if otb_rules:
+        targets = [target.with_otb_rules() for target in targets]
     return {
         tracker: _scores(read_trials(tracker, files, targets, PROTOCOLS))
         for tracker, files in sorted(find_results(Path(results_dir), targets).items())
@@ -29,19 +34,19 @@ def score(groundtruth_dir: Path, results_dir: Path) -> dict[str, dict[str, float
 
 
 def ground_truth(folder: Path) -> list[Target]:
-    """From sequence folders, or a box file a target. OTB's rules apply if all are OTB's."""
-    tracks: dict[str, np.ndarray] = {}
-    for name, sequence in annotated_folders(folder).items():
-        tracks |= read_targets(name, sequence)
-    tracks = tracks or {path.stem: read_boxes(path) for path in files_in(folder, TEXT_SUFFIXES)}
-    if not tracks:
+    """From sequence folders, or a box file a target."""
+    sequences = annotated_folders(folder).items()
+    targets = [target for sequence in sequences for target in read_targets(*sequence)]
+    for path in [] if targets else files_in(folder, TEXT_SUFFIXES):
+        targets.append(read_target(as_text(path.stem), path))
+        if (folder / "absent").is_dir():  # as in LaSOT's toolkit
+            mark_absent(targets[-1], folder / "absent" / path.name)
+    if not targets:
         raise UserError(f"{folder} has neither SEQUENCE.txt nor SEQUENCE/groundtruth_rect.txt.")
-    for name, boxes in tracks.items():
-        if np.isnan(boxes).all():
-            raise UserError(f"The ground truth of {name} in {folder} has no box.")
-    otb = {name.lower() for name in otb_sequences()}
-    is_otb = all(spelling(name).partition("-")[0] in otb for name in tracks)
-    return [(Target.with_otb_rules if is_otb else Target)(*track) for track in tracks.items()]
+    for target in targets:
+        if not target.present.any():
+            raise UserError(f"The ground truth of {target.name} in {folder} has no box.")
+    return targets
 
 
 def _scores(trials: list[Trial]) -> dict[str, float]:

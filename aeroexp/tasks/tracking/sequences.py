@@ -1,7 +1,7 @@
 """What a tracking dataset is made of: videos, and the targets annotated in them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,11 +17,11 @@ class Target:
     boxes: np.ndarray  # (frames, 4), 0-based; NaN where the target is absent
     # (frames,): where OTB's toolkit scores a precision hit and a success miss, whatever the result.
     waived: np.ndarray | None = None
+    zero_based: bool = False  # whether its box file is, and so other toolkits' results for it
 
-    @classmethod
-    def with_otb_rules(cls, name: str, boxes: np.ndarray) -> "Target":
+    def with_otb_rules(self) -> "Target":
         """The toolkit waives every frame that has a value of 0 or less in its 1-based file."""
-        return cls(name, boxes, waived=~(boxes[:, :2].min(axis=1) > -1))
+        return replace(self, waived=~(self.boxes[:, :2].min(axis=1) > -1))
 
     @property
     def present(self) -> np.ndarray:

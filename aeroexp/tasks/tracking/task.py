@@ -1,5 +1,7 @@
 """Single-target tracking, scored as the OTB benchmark does."""
 
+import random
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +10,7 @@ import pandas as pd
 
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import format_boxes
+from aeroexp.seeding import preserved, seeded
 from aeroexp.tasks.base import CLEAN, Attachments, Part, Task
 from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.evaluator import track
@@ -24,6 +27,7 @@ class Tracking(Task):
     name = "tracking"
     metrics = METRICS
     augmentation_interface = ("apply(sequence, condition)",)
+    test_settings = ("frame_ranges", "otb_rules")
 
     def __init__(self) -> None:
         # Handed from `evaluate` to `attachments`, which would else have to decode every video.
@@ -32,15 +36,21 @@ class Tracking(Task):
     def adopt(self, method: Any) -> Any:
         return method if hasattr(method, "recorded") else trackers.adopt(method)
 
+    @preserved()
     def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+        # The runner has seeded the generators. They are preserved, so both parts draw one seed.
+        seed = random.getrandbits(64)
         sequences = dataset.part(part)
         if not sequences:
             return pd.DataFrame(columns=_NO_ROWS)
+        names = Counter(target.name for sequence in sequences for target in sequence.targets)
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise UserError(f"Two targets called {twice[0]} would be scored as one. Rename one.")
         collector = Collector(method)
         if hasattr(method, "recorded"):
             tables = [_replayed(method, sequences, dataset.protocols, augmentation)]
         else:
-            tables = list(_tracked(method, sequences, dataset, augmentation, collector))
+            tables = list(_tracked(method, sequences, dataset, augmentation, collector, seed))
         if part == "test":
             self._exhibits = collector.exhibits
         return pd.concat(tables, ignore_index=True)
@@ -53,13 +63,26 @@ class Tracking(Task):
 
 
 def _tracked(
-    method: Any, sequences: list[Sequence], dataset: Any, augmentation: Any, collector: Collector
+    method: Any,
+    sequences: list[Sequence],
+    dataset: Any,
+    augmentation: Any,
+    collector: Collector,
+    seed: int,
 ) -> Iterator[pd.DataFrame]:
     for condition in augmentation.conditions if augmentation else [CLEAN]:
         for sequence in sequences:
-            shown = sequence if condition == CLEAN else augmentation.apply(sequence, condition)
+            with seeded(seed, condition, sequence.name):
+                shown = sequence if condition == CLEAN else augmentation.apply(sequence, condition)
             collector.begin(shown, condition)
-            trials = track(method, shown, dataset.protocols, dataset.tre_starts, collector)
+            trials = track(
+                method,
+                shown,
+                dataset.protocols,
+                dataset.tre_starts,
+                collector,
+                f"{seed} {condition}",
+            )
             rows = frame_rows(trials)
             if collector.measurements:
                 measured = pd.DataFrame(collector.measurements).assign(protocol="ope")

@@ -11,7 +11,7 @@ from PIL import Image
 from aeroexp import clock
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import ORIGIN
-from aeroexp.tasks.base import require
+from aeroexp.tasks.base import is_deterministic, require
 
 
 class Got10kTracker:
@@ -19,6 +19,10 @@ class Got10kTracker:
 
     def __init__(self, tracker: Any) -> None:
         self.tracker = tracker
+
+    @property
+    def is_deterministic(self) -> bool:
+        return is_deterministic(self.tracker)
 
     def init(self, frame: np.ndarray, box: tuple[float, ...]) -> None:
         self.tracker.init(_as_image(frame), box + ORIGIN)
@@ -34,6 +38,11 @@ def _as_image(frame: np.ndarray) -> Image.Image:
 
 def adopt(method: Any) -> Any:
     require(method, "a tracker", "init(frame, box)", "update(frame)")
+    if callable(getattr(method, "fit", None)):
+        raise UserError(
+            f"{type(method).__name__} has a `fit`, which would never be called: a tracking dataset "
+            "has no training part. Train it beforehand and load its weights, and rename `fit`."
+        )
     if any(base.__module__.partition(".")[0] == "got10k" for base in type(method).__mro__):
         method = Got10kTracker(method)
     fresh(method)

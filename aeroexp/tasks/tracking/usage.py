@@ -1,6 +1,7 @@
 """Tracking a box through a new video, and looking over a dataset."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ import pandas as pd
 
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import blank_empty, format_boxes, from_disk
-from aeroexp.io.encoded import decoded, encoded
-from aeroexp.io.files import replacing
+from aeroexp.io.encoded import encoded, files_of
+from aeroexp.io.files import as_text, replacing
+from aeroexp.io.images import fit_ranges, read_image
 from aeroexp.io.video import USUAL_RATE, frame_rate, write_video
 from aeroexp.progress import progress
 from aeroexp.tasks.base import Inspection
@@ -33,7 +35,7 @@ def predict(method: Any, source: Path, output: Path, *, box: str) -> list[Path]:
         raise UserError(f"box={box} must be four numbers: box=x,y,w,h.") from error
     if output.is_file():
         raise UserError(f"{output} is a file. Name a folder for the boxes and the video.")
-    footage, name = Footage.at(source), source.resolve().stem
+    footage, name = Footage.at(source), as_text(source.resolve().stem)
     boxes_file, video = output / f"{name}.txt", output / f"{name}_tracked.mp4"
     boxes = []
 
@@ -45,8 +47,8 @@ def predict(method: Any, source: Path, output: Path, *, box: str) -> list[Path]:
     write_video(
         video, annotated(), frame_rate(footage.files[0]) if footage.is_video else USUAL_RATE
     )
-    with replacing(boxes_file) as partial:
-        partial.write_text(format_boxes(np.array(boxes)))
+    with replacing(boxes_file) as file:
+        file.write_text(format_boxes(np.array(boxes)))
     return [boxes_file, video]
 
 
@@ -56,7 +58,8 @@ def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
     """
     if inputs.empty or not {"image", *BOX} <= set(inputs):
         raise UserError("The input needs a row a frame, with the columns image, x, y, w and h.")
-    frames = (decoded(cell, "image", row) for row, cell in enumerate(inputs["image"]))
+    files = files_of(inputs, "image")
+    frames = map(partial(read_image, ranges=fit_ranges(files)), files)
     first = blank_empty(inputs[BOX].head(1).to_numpy(float))[0]
     return pd.DataFrame([found for _, found in _follow(method, frames, first)], columns=BOX)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -12,14 +12,19 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from aeroexp.errors import UserError
+from aeroexp.io import depth
 from aeroexp.io.files import files_in, subfolders
-from aeroexp.io.images import images_in, read_image, unreadable
-from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames
+from aeroexp.io.images import fit_ranges, images_in, read_image, read_mask, unreadable
+from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames, video_ranges
 from aeroexp.resources import thread_map
-from aeroexp.tasks.tracking.datasets.annotations import annotated_folders, box_files, read_targets
+from aeroexp.tasks.tracking.datasets.annotations import (
+    annotated_folders,
+    annotation_files,
+    read_targets,
+)
 from aeroexp.tasks.tracking.datasets.base import SequenceDataset, check_names
 from aeroexp.tasks.tracking.protocols import Protocol
-from aeroexp.tasks.tracking.sequences import Sequence, Target
+from aeroexp.tasks.tracking.sequences import Sequence
 
 _FRAME_FOLDERS = ("img", "img1", "imgs", "images", "frames", "color")
 _BATCH = 8  # frames
@@ -51,6 +56,11 @@ class Footage:
     def __len__(self) -> int:
         return frame_count(self.files[0]) if self.is_video else len(self.files)
 
+    @cached_property
+    def ranges(self) -> dict[str, depth.Range]:
+        """One for all frames of more than 8 bits, so that the scene does not flicker."""
+        return video_ranges(self.files[0]) if self.is_video else fit_ranges(self.files)
+
     def positions(self, first: int, last: int) -> slice:
         """Where frames `first` to `last` are. An image's number is the one in its name."""
         digits = None if self.is_video else re.search(r"\d+$", self.files[0].stem)
@@ -61,11 +71,11 @@ class Footage:
         if self.is_video:
             yield from islice(read_frames(self.files[0]), chosen.start, chosen.stop)
             return
-        files, shape = self.files[chosen], None
+        files, shape, read = self.files[chosen], None, partial(read_image, ranges=self.ranges)
         # In batches rather than in the background, where decoding would slow a timed tracker.
         for start in range(0, len(files), _BATCH):
             batch = files[start : start + _BATCH]
-            for path, frame in zip(batch, thread_map(read_image, batch), strict=True):
+            for path, frame in zip(batch, thread_map(read, batch), strict=True):
                 if frame.shape != (shape := shape or frame.shape):
                     raise UserError(f"{path} is not of the size of the frames before it.")
                 yield frame
@@ -92,7 +102,7 @@ class SequenceFolder(SequenceDataset):
         return [
             path
             for folder in self._folders.values()
-            for path in (*box_files(folder), *Footage.at(folder).files, *_mask_files(folder))
+            for path in (*annotation_files(folder), *Footage.at(folder).files, *_mask_files(folder))
         ]
 
     def problems(self) -> list[str]:
@@ -107,6 +117,11 @@ class SequenceFolder(SequenceDataset):
             except UserError as error:
                 messages.append(str(error))
         return messages
+
+    def describe(self) -> str:
+        ranges = {name: Footage.at(folder).ranges for name, folder in self._folders.items()}
+        scales = [f"{name} from {depth.described(each)}" for name, each in ranges.items() if each]
+        return super().describe() + f" Deep frames are scaled: {'; '.join(scales)}." * bool(scales)
 
     def sequences(self) -> list[Sequence]:
         return self._sequences
@@ -133,12 +148,13 @@ class SequenceFolder(SequenceDataset):
         footage = Footage.at(folder)
         total, ranged = len(footage), self.frame_ranges.get(name)
         tracks = read_targets(name, folder, total)
-        if footage.is_video and not ranged and any(len(b) != total for b in tracks.values()):
+        if footage.is_video and not ranged and any(len(t.boxes) != total for t in tracks):
             total = sum(1 for _ in footage.frames())  # a trimmed video keeps packets that it hides
         chosen = footage.positions(*ranged) if ranged else slice(None)
         count = len(range(total)[chosen])
         targets = []
-        for target, boxes in tracks.items():
+        for track in tracks:
+            target, boxes = track.name, track.boxes
             boxes = boxes[chosen] if len(boxes) == total else boxes
             if len(boxes) != count:
                 raise UserError(
@@ -148,7 +164,8 @@ class SequenceFolder(SequenceDataset):
                 )
             if np.isnan(boxes).all():
                 raise UserError(f"The target {target} of {folder} is absent from every frame.")
-            targets.append((Target.with_otb_rules if self.otb_rules else Target)(target, boxes))
+            cut = replace(track, boxes=boxes)
+            targets.append(cut.with_otb_rules() if self.otb_rules else cut)
         masks = _mask_files(folder)
         mask = partial(_read_mask, masks[chosen] if len(masks) == total else [])
         return Sequence(name, partial(footage.frames, chosen), tuple(targets), mask)
@@ -174,4 +191,4 @@ def _mask_files(folder: Path) -> list[Path]:
 
 
 def _read_mask(files: list[Path], frame: int) -> np.ndarray | None:
-    return read_image(files[frame]).max(axis=2) > 0 if files else None
+    return read_mask(files[frame]) if files else None

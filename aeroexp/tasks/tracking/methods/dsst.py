@@ -21,6 +21,8 @@ Levels = Annotated[int, Field(ge=3, le=99)]
 class Dsst:
     """A linear filter finds the centre; a second, over a pyramid of sizes, finds the scale."""
 
+    is_deterministic = True
+
     window: AboveOne = 2.0
     cell: PositiveInt = 1
     label_sigma: PositiveFloat = 1 / 16

@@ -18,6 +18,8 @@ AboveOne = Annotated[float, Field(gt=1)]
 class Kcf:
     """A Gaussian-kernel correlation filter on HOG. The box keeps its first size."""
 
+    is_deterministic = True
+
     window: AboveOne = 2.5
     cell: PositiveInt = 4
     label_sigma: PositiveFloat = 0.1

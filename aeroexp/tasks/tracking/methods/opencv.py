@@ -16,6 +16,8 @@ _SMALLEST_SIDE, _THINNEST = 4, 20  # OpenCV fails on boxes much smaller or thinn
 class OpenCvTracker:
     """Where OpenCV reports the target lost, the last box is repeated."""
 
+    is_deterministic = True
+
     algorithm: Literal["KCF", "CSRT"]
 
     def init(self, frame: np.ndarray, box: Box) -> None:

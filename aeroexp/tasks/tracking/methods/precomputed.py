@@ -12,6 +12,8 @@ from aeroexp.tasks.tracking.sequences import Target
 
 @dataclass
 class Precomputed:
+    is_deterministic = True
+
     results: Path
     tracker: str | None = None
 

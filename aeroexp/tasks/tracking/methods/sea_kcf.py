@@ -21,6 +21,8 @@ _SHOWN_WIDTH = 240  # pixels
 class SeaKcf:
     """With `horizon` and `segmentation` both off, it is `kcf`."""
 
+    is_deterministic = True
+
     horizon: bool = True
     segmentation: bool = True
     peak_threshold: Rate = 0.4

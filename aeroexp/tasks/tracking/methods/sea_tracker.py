@@ -27,6 +27,8 @@ _SIZE_NOISE = 0.01  # acting on smaller changes than this lets the size wander
 class SeaTracker:
     """Confidence is a sighting's peak over the usual peak of this target."""
 
+    is_deterministic = True
+
     margin: PositiveFloat = 3.0
     template_side: Annotated[float, Field(ge=32, le=512)] = 124
     label_sigma: PositiveFloat = 0.08
