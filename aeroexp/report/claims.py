@@ -6,7 +6,7 @@ from typing import Literal
 
 from aeroexp.report.experiment import Claim
 from aeroexp.report.expression import Expression
-from aeroexp.report.results import UNTIMED, Results
+from aeroexp.report.results import ONE_SEED, UNTIMED, Results
 from aeroexp.report.statistics import Estimate
 
 MIN_UNITS = 5
@@ -61,8 +61,8 @@ def examine(claim: Claim, results: Results) -> Finding:
         finding.reason = "an absolute figure, on other hardware than the paper's"
     elif "data" in claim.needs and not on_paper_data:
         finding.reason = "an absolute figure, on other data than the paper's"
-    elif any(map(results.is_one_random_fit, pairs)):
-        finding.verdict, finding.reason = "inconclusive", "one seed hides how much training varies"
+    elif results.rests_on_one_seed(expression.terms):
+        finding.verdict, finding.reason = "inconclusive", ONE_SEED
     else:
         finding.verdict, finding.reason = judge(claim, found)
     if any(map(results.is_developed_on, pairs)):
@@ -75,7 +75,10 @@ def judge(claim: Claim, found: Estimate) -> tuple[Verdict, str]:
     if found.units is not None and found.units < MIN_UNITS:
         return "inconclusive", f"too few independent units (under {MIN_UNITS})"
     if not math.isfinite(found.low):
-        return "inconclusive", "one seed gives no interval"
+        return (
+            "inconclusive",
+            f"{'these runs give' if found.units else 'one seed gives'} no interval",
+        )
     least, most = _allowed(claim)
     if least <= found.low and found.high <= most:
         return "holds", ""

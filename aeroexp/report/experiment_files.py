@@ -1,5 +1,6 @@
 """Finding experiment files, and applying their `extends` and presets."""
 
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,8 @@ def load(name: str, preset: str | None = None, seeds: Any = None) -> Experiment:
             _apply(merged, changes)
             if content is not chain[0]:
                 merged["added"] += [name for name in _names(merged) if name not in before]
+        if unread := next(_unread_keys(Experiment.model_validate(merged)), None):
+            raise UserError(f"{path}: {unread}")
         merged |= {} if seeds is None else {"seeds": [seeds] if isinstance(seeds, int) else seeds}
         return Experiment.model_validate(merged)
     except pydantic.ValidationError as error:
@@ -51,6 +54,31 @@ def load(name: str, preset: str | None = None, seeds: Any = None) -> Experiment:
         raise UserError(": ".join(filter(None, parts))) from error
     except AttributeError as error:
         raise UserError(f"{path}: each section must be a mapping, `name: {{...}}`.") from error
+
+
+def _unread_keys(experiment: Experiment) -> Iterator[str]:
+    """A message for each key that would have no effect, or another one than it seems to."""
+    sections = {name: getattr(experiment, name) for name in ("methods", "variants", "datasets")}
+    if "seed" in experiment.overrides:
+        yield "overrides.seed: write `seeds: [...]` at the top instead"
+    for section, entries in sections.items():
+        for name, entry in entries.items():
+            others = (
+                {"developed_on"} if section == "datasets" else {"like", "otherwise", "paper_items"}
+            )
+            for key in sorted(others & entry.model_fields_set):
+                yield f"{section}.{name}.{key}: it has no meaning under {section}"
+            count = len(entry.seeds or [])
+            firsts = (None, experiment.seeds[:count], list(range(count)))
+            if "seed" in entry.overrides or entry.seeds not in firsts:
+                yield (
+                    f"{section}.{name}: an entry runs the experiment's seeds, or the first of "
+                    f"them, as with `seeds: {experiment.seeds[:1]}`"
+                )
+    for name, output in {**experiment.figures, **experiment.tables}.items():
+        others = {"metrics", "conditions", "relative_to", "paired"} if output.draw else {"options"}
+        for key in sorted(others & output.model_fields_set):
+            yield f"{name}.{key}: it has no effect {'with' if output.draw else 'without'} `draw`"
 
 
 def _find(name: str, beside: Path) -> Path:

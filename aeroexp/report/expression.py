@@ -1,24 +1,24 @@
 """The arithmetic of a claim, such as `map(ours, voc) - map(svm, voc)`."""
 
 import ast
-import functools
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
+from aeroexp.report import spans
+from aeroexp.report.spans import Span
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
-    ast.Div: np.divide,
+    ast.Div: operator.truediv,
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": np.abs,
-    "max": lambda *values: functools.reduce(np.maximum, values),
-    "mean": lambda *values: sum(values) / len(values),
-    "min": lambda *values: functools.reduce(np.minimum, values),
+    "abs": abs,
+    "max": spans.largest,
+    "mean": spans.mean,
+    "min": spans.smallest,
 }
 
 
@@ -41,14 +41,13 @@ class Expression:
         if not self.terms:
             raise ValueError(f"'{text}' measures nothing; write METRIC(method, dataset)")
 
-    def __call__(self, values: Mapping[Term, np.ndarray]) -> np.ndarray:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self._evaluate(values)
+    def __call__(self, values: Mapping[Term, Span]) -> Span:
+        return self._evaluate(values)
 
-    def _compile(self, node: ast.expr) -> Callable[[Mapping[Term, np.ndarray]], Any]:
+    def _compile(self, node: ast.expr) -> Callable[[Mapping[Term, Span]], Span]:
         match node:
             case ast.Constant(value=int(number) | float(number)):
-                return lambda _: number
+                return lambda _: Span.exactly(number)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return self._apply(operator.neg, [operand])
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:

@@ -6,7 +6,7 @@ import numpy as np
 
 from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest
-from aeroexp.io.sources import code_digest
+from aeroexp.io.sources import code_digest, is_own
 from aeroexp.report.experiment import Output
 from aeroexp.report.results import Results
 from aeroexp.store.record import EXHIBITS
@@ -57,8 +57,11 @@ def draw(output: Output, results: Results) -> Picture:
     try:
         if not runs:
             raise NothingToDraw("None of its runs is in this preset.")
-        key = digest(name, code_digest(name), output.options, inputs)
-        png, pdf = Stage(__name__).each([f"{key}.png", f"{key}.pdf"], files)
+        if is_own(name):
+            key = digest(name, code_digest(name), output.options, inputs)
+            png, pdf = Stage(__name__).each([f"{key}.png", f"{key}.pdf"], files)
+        else:  # the user's function may read files of its own
+            png, pdf = files([0, 1])
         picture.png, picture.pdf = png.tobytes(), pdf.tobytes()
     except NothingToDraw as reason:
         picture.notes.append(f"Not drawn. {reason}")

@@ -18,7 +18,7 @@ from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.results import Results
 from aeroexp.report.tables import Table, tabulate
 
-FORMAT = 1
+FORMAT = 2
 RESULTS, PAGE = "results.json", "index.html"
 
 

@@ -3,21 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
-
-import numpy as np
 
 from aeroexp.errors import UserError
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Term
-from aeroexp.report.statistics import Estimate, Resampling, estimate
+from aeroexp.report.statistics import Draws, Estimate, Measure, Resampling, estimate
 from aeroexp.runs import saved
 from aeroexp.runs.build import locate
 from aeroexp.runs.view import Run
+from aeroexp.seeding import rng_for
 from aeroexp.store.record import SPLITS, Record
 
 UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
+ONE_SEED = "one seed hides how much a random method varies"
 
 
 class Results:
@@ -29,11 +29,11 @@ class Results:
         self.runs: dict[Pair, list[Run]] = {}
         for (method, dataset), stored in records.items():
             labels = self.method_label(method), self.dataset_label(dataset)
-            tasks = [saved.task_of(record, trust=trust) for record in stored]
             self.runs[method, dataset] = [
-                Run(record, task, *labels) for record, task in zip(stored, tasks, strict=True)
+                Run(record, saved.task_of(record, trust=trust), *labels) for record in stored
             ]
-        self._draws: dict[Term, tuple[np.ndarray, int]] = {}
+        self._draws: dict[tuple, Draws] = {}
+        self._resamplings: dict[tuple[str, bool], Resampling] = {}
 
     def method_label(self, name: str) -> str:
         return self.experiment.method(name).label or name
@@ -65,12 +65,25 @@ class Results:
         footage = self.experiment.method(pair[0]).developed_on
         return any(run.record.summary.names["dataset"] in footage for run in self.runs_of([pair]))
 
-    def is_one_random_fit(self, pair: Pair) -> bool:
-        """Whether there is only one run of a method whose training depends on the seed."""
-        run, *others = self.runs[pair]
-        summary = run.record.summary
-        takes_seed = any(key.startswith("method.") for key in summary.seeded)
-        return not others and summary.fitted and (takes_seed or not run.curves.empty)
+    def rests_on_one_seed(self, terms: Sequence[Term]) -> bool:
+        """Whether a method that may depend on the seed has only one run among those compared."""
+        return any(
+            len(runs) == 1 and not runs[0].record.summary.deterministic
+            for runs in self.compared(terms).values()
+        )
+
+    def compared(self, terms: Sequence[Term]) -> dict[Term, list[Run]]:
+        """Each term's runs, on the splits that all the terms on its dataset have.
+
+        Methods can have different numbers of seeds, and a seed can choose the split.
+        """
+        runs = {term: self.runs[term.method, term.dataset] for term in terms}
+        tested = [term for term in runs if runs[term][0].metric(term.metric).compute]
+        splits = {term: {run.test_set for run in runs[term]} for term in tested}
+        for term in tested:
+            shared = set.intersection(*(splits[t] for t in tested if t.dataset == term.dataset))
+            runs[term] = [run for run in runs[term] if run.test_set in shared or not shared]
+        return runs
 
     def _runs_on(self, dataset: str) -> list[Run]:
         return self.runs_of(pair for pair in self.runs if pair[1] == dataset)
@@ -79,9 +92,10 @@ class Results:
         """A sentence for each dataset: what it is, whose, and whether it is the paper's."""
         notes = []
         for name in dict.fromkeys(dataset for _, dataset in pairs):
-            if not (runs := self.runs_of(pair for pair in pairs if pair[1] == name)):
+            rows = [runs for pair in pairs if pair[1] == name and (runs := self.runs.get(pair))]
+            if not rows:
                 continue
-            summary, entry = runs[0].record.summary, self.experiment.datasets[name]
+            summary, entry = rows[0][0].record.summary, self.experiment.datasets[name]
             marks = ["synthetic"] if summary.about.get("synthetic") else []
             if self.experiment.paper and not self.is_papers(name):
                 marks.append("not the paper's data")
@@ -90,7 +104,7 @@ class Results:
             heading = title if obvious else f"{label}: {title}"
             heading += f" ({', '.join(marks)})" if marks else ""
             credit = summary.about.get("credit")
-            parts = [heading, summary.description, entry.note, credit and f"Credit: {credit}"]
+            parts = [heading, *_descriptions(rows), entry.note, credit and f"Credit: {credit}"]
             notes.append(" ".join(f"{part.rstrip('.')}." for part in parts if part))
         return notes
 
@@ -108,37 +122,33 @@ class Results:
         counts = Counter(filter(None, machines))
         return max(sorted(counts), key=counts.__getitem__, default=None)
 
-    def measure(
-        self, function: Callable[[Mapping[Term, np.ndarray]], np.ndarray], needs: Sequence[Term]
-    ) -> Estimate:
-        for term in needs:
-            if term not in self._draws:
-                runs = self.runs[term.method, term.dataset]
-                rows, counts = zip(*(self._resampled(run, term) for run in runs), strict=True)
-                self._draws[term] = np.array(np.broadcast_arrays(*rows)), min(counts)
-        units = min(filter(None, (self._draws[term][1] for term in needs)), default=None)
-        return estimate(function, {term: self._draws[term][0] for term in needs}, units)
+    def measure(self, function: Measure, terms: Sequence[Term]) -> Estimate:
+        draws = {}
+        for term, runs in self.compared(terms).items():
+            if (key := (term, *(run.record.run_id for run in runs))) not in self._draws:
+                seeds = [partial(run.value, term.metric, term.condition) for run in runs]
+                self._draws[key] = self._resampling(term).draws(runs[0].metric(term.metric), seeds)
+            draws[term] = self._draws[key]
+        return estimate(function, draws)
 
-    def _resampled(self, run: Run, term: Term) -> tuple[np.ndarray, int]:
-        """The term's value in each draw, and how many units it rests on."""
-        used: set[str] = set()
-
-        def weigh(units: np.ndarray) -> np.ndarray:
-            used.update(units)
-            return self._resamplings[_data_of(run)](units)
-
-        return run.value(term.metric, term.condition, weigh), len(used)
-
-    @cached_property
-    def _resamplings(self) -> dict[tuple[str, str], Resampling]:
-        units: dict[tuple[str, str], set] = {}
-        for run in self.runs_of(self.runs):
-            units.setdefault(_data_of(run), set()).update(run.predictions["unit"].unique())
-        return {key: Resampling(units[key], seed) for seed, key in enumerate(sorted(units))}
+    def _resampling(self, term: Term) -> Resampling:
+        """The same for all runs on the same data, whatever their seed, split or augmentation."""
+        data = self.runs[term.method, term.dataset][0].data
+        if (key := (data, term.metric.startswith("val/"))) not in self._resamplings:
+            runs = self.runs_of(pair for pair, its in self.runs.items() if its[0].data == data)
+            units = {unit for run in runs for unit in run.units(validation=key[1])}
+            self._resamplings[key] = Resampling(units, rng_for(*key))
+        return self._resamplings[key]
 
 
-def _data_of(run: Run) -> tuple[str, str]:
-    """The same for runs on the same units, whatever their seed, split or augmentation."""
-    summary = run.record.summary
-    generated = summary.about.get("synthetic")
-    return summary.names["dataset"], "" if generated else summary.data_hash
+def _descriptions(rows: Sequence[Sequence[Run]]) -> list[str]:
+    """What the runs say of their data. Where rows differ, each says which rows it is about."""
+    methods: dict[str, list[str]] = {}
+    for first, *_ in rows:
+        methods.setdefault(first.record.summary.description, []).append(first.method)
+    texts = [
+        f"For {'; '.join(names)}: {text}" if len(methods) > 1 else text
+        for text, names in methods.items()
+    ]
+    varies = any(len({run.record.summary.description for run in row}) > 1 for row in rows)
+    return [*texts, *["These counts are the first run's; they differ between repeats"] * varies]

@@ -1,6 +1,7 @@
 """A table's numbers, before any format."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from aeroexp.report.experiment import Output, Pair
 from aeroexp.report.expression import Term
-from aeroexp.report.results import UNTIMED, Results
+from aeroexp.report.results import ONE_SEED, UNTIMED, Results
 from aeroexp.runs.view import Run
 from aeroexp.tasks.drawing import NothingToDraw
 
@@ -80,16 +81,19 @@ def _fill_with_metrics(table: Table, output: Output, results: Results, runs: lis
             condition if len(conditions) > 1 else None,
         ]
         cells = [_cell(results, (method, dataset), name, condition, table) for method in methods]
-        _mark_best(cells, metric.higher_is_better if metric.ranked else None)
+        terms = [Term(name, method, dataset, condition) for method in methods]
+        alike = _on_shared_splits(results, terms, cells, table)
+        if metric.ranked:
+            _mark_best(cells, alike, max if metric.higher_is_better else min)
         heading = ": ".join(filter(None, parts))
         columns = {heading: cells}
         if output.paired:
-            terms = [Term(name, method, dataset, condition) for method in methods]
             reference = reference or _best(methods, cells)
-            columns = {heading: _differences(results, terms, cells, methods.index(reference))}
+            position = methods.index(reference)
+            columns = {heading: _differences(results, terms, cells, position, table)}
         elif reference in methods:
-            base = cells[methods.index(reference)]
-            columns[f"{heading}, relative"] = [_ratio(cell, base) for cell in cells]
+            base = alike[methods.index(reference)]
+            columns[f"{heading}, relative"] = [_ratio(cell, base) for cell in alike]
         for heading, column in columns.items():
             table.header.append(heading)
             for row, cell in zip(table.rows, column, strict=True):
@@ -139,30 +143,51 @@ def _best(methods: list[str], cells: list[Cell]) -> str:
     return next((name for name, cell in zip(methods, cells, strict=True) if cell.best), methods[0])
 
 
-def _differences(results: Results, terms: list[Term], cells: list[Cell], base: int) -> list[Cell]:
+def _differences(
+    results: Results, terms: list[Term], cells: list[Cell], base: int, table: Table
+) -> list[Cell]:
     def difference(term: Term, cell: Cell) -> Cell:
         runs = results.runs_of((t.method, t.dataset) for t in (term, terms[base]))
         ids = list(dict.fromkeys(cell.run_ids + cells[base].run_ids))
         if term == terms[base] or len(ids) < len(runs) or not cell.run_ids:
             return Cell(ABSENT)
         found = results.measure(lambda v: v[term] - v[terms[base]], [term, terms[base]])
+        if results.rests_on_one_seed([term, terms[base]]):
+            _note(table, f"An interval from one seed is that run's alone: {ONE_SEED}.")
         digits = runs[0].metric(term.metric).digits
         result = Cell(f"{found.value:+.{digits}f}", found.value, None, ids)
         if np.isfinite(found.low):
             result.interval = [found.low, found.high]
             result.text += f" [{found.low:+.{digits}f}, {found.high:+.{digits}f}]"
         else:
-            result.text += " (too few units)"
+            result.text += " (no interval)"
         return result
 
     return [difference(term, cell) for term, cell in zip(terms, cells, strict=True)]
 
 
-def _mark_best(cells: list[Cell], higher_is_better: bool | None) -> None:
-    means = [cell.mean for cell in cells if cell.mean is not None]
-    if len(means) > 1 and higher_is_better is not None:
-        for cell in cells:
-            cell.best = cell.mean == (max(means) if higher_is_better else min(means))
+def _on_shared_splits(
+    results: Results, terms: list[Term], cells: list[Cell], table: Table
+) -> list[Cell]:
+    """The cells as they compare: over the splits that every row was tested on."""
+    compared = results.compared([t for t, cell in zip(terms, cells, strict=True) if cell.run_ids])
+    alike = []
+    for term, cell in zip(terms, cells, strict=True):
+        runs = [run for run in compared.get(term, []) if run.record.run_id in cell.run_ids]
+        if runs and len(runs) < len(cell.run_ids):
+            _note(table, "Rows with fewer seeds are compared on the splits that they share.")
+            values = [run.value(term.metric, term.condition).item() for run in runs]
+            cell = Cell("", float(np.mean(values)), None, [run.record.run_id for run in runs])
+        alike.append(cell)
+    return alike
+
+
+def _mark_best(cells: list[Cell], alike: list[Cell], best: Callable[..., float]) -> None:
+    """A cell is the best if it is so both as shown and on the shared splits."""
+    shown, shared = ([c.mean for c in each if c.mean is not None] for each in (cells, alike))
+    if len(shown) > 1:
+        for cell, other in zip(cells, alike, strict=True):
+            cell.best = cell.mean == best(shown) and other.mean == best(shared)
 
 
 def _note(table: Table, text: str) -> None:

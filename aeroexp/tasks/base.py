@@ -2,19 +2,21 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from aeroexp.errors import UserError
+from aeroexp.io.sources import is_own
 from aeroexp.tasks.metrics import Metric
 from aeroexp.trainers.trainer import Trainer
 
+T = TypeVar("T")
 Part = Literal["val", "test"]
 CLEAN = "clean"  # the condition of unaltered test data
 
@@ -45,6 +47,7 @@ class Attachments:
     scalars: dict[str, float] = field(default_factory=dict)  # logged as metrics
     exhibits: dict[str, np.ndarray] = field(default_factory=dict)  # for figures; may show the data
     files: dict[str, str] = field(default_factory=dict)  # relative path -> text
+    pixel_ranges: dict[str, list[float]] = field(default_factory=dict)  # of deep images
 
 
 @dataclass
@@ -66,6 +69,7 @@ class Task(ABC):
     arguments are the `key=value` options of `aeroexp predict` and come as text;
     `serve(method, inputs: DataFrame) -> DataFrame` for exported models, with
     `example_inputs(dataset) -> DataFrame` to check them on; and `inspect(dataset) -> Inspection`.
+    If a run's attachments have `pixel_ranges`, the first two also get those as `ranges`.
 
     They are not imported here, so that editing them makes no run stale.
     """
@@ -73,6 +77,8 @@ class Task(ABC):
     name: ClassVar[str]
     metrics: ClassVar[Mapping[str, Metric]]  # the first one is the headline
     augmentation_interface: ClassVar[tuple[str, ...]]  # as for `require`
+    # The dataset's settings that change what a test item asks, though not its name.
+    test_settings: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def adopt(self, method: Any) -> Any:
@@ -111,6 +117,23 @@ def require(component: object, role: str, *calls: str) -> None:
             raise UserError(f"{owner}.{name} must be callable as {call}: {error}.") from error
         except ValueError:  # compiled functions have no signature to check
             continue
+
+
+def is_deterministic(component: object) -> bool:
+    """Whether it says that it does not depend on the seed. A subclass of ours must say so anew."""
+    name, kind = "is_deterministic", type(component)
+    declared_by = next((base for base in kind.__mro__ if name in vars(base)), kind)
+    inherited = is_own(declared_by.__module__) and not is_own(kind.__module__)
+    on_instance = name in getattr(component, "__dict__", ())
+    return (on_instance or not inherited) and bool(getattr(component, name, False))
+
+
+def set_apart(values: Mapping[str, T], taken: Collection[str]) -> dict[str, T]:
+    """A method's own values, as `method/NAME` where the name is one that aeroexp reports."""
+    return {
+        f"method/{name}" if name.partition("/")[0] in taken else name: value
+        for name, value in values.items()
+    }
 
 
 def companion(task: Task, name: Literal["figures", "usage"]) -> Any:

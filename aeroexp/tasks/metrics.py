@@ -7,16 +7,24 @@ its interval (a row of weights for each bootstrap draw).
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-# Maps n unit labels to their weights in each draw: (draws, n). Ask it only about the units that
-# count towards the value, since a verdict depends on how many those are.
-Weigh = Callable[[np.ndarray], np.ndarray]
+SHARE, POSITIVE = (0.0, 1.0), (0.0, np.inf)  # the usual bounds
 
 
-def unweighted(units: np.ndarray) -> np.ndarray:
+class Weigh(Protocol):
+    def __call__(self, units: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+        """The weights of n units in each draw: (draws, n).
+
+        Ask only about the units that count towards the value, and give `sizes`, (n,), where they
+        do not count equally. An interval depends on both.
+        """
+
+
+def unweighted(units: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
     return np.ones((1, len(units)))
 
 
@@ -30,13 +38,16 @@ class Metric:
     digits: int = 3
     timing: bool = False  # comparable only on one machine with nothing else running
     ranked: bool = True  # False where neither more nor less is better
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # its range, which its intervals rely on
+    # True where the value depends on how many items are scored together, as a ranking's does.
+    needs_all_items: bool = False
 
 
 def weighted_mean(values: pd.Series, units: pd.Series, weigh: Weigh) -> np.ndarray:
     """The mean of the `values` that are not NaN, each weighted as its unit is."""
     per_unit = values.astype(float).groupby(units.to_numpy()).agg(["sum", "count"])
     per_unit = per_unit[per_unit["count"] > 0]
-    weights = weigh(per_unit.index.to_numpy())
+    weights = weigh(per_unit.index.to_numpy(), per_unit["count"].to_numpy())
     with np.errstate(invalid="ignore", divide="ignore"):
         return (weights @ per_unit["sum"].to_numpy()) / (weights @ per_unit["count"].to_numpy())
 
@@ -49,7 +60,7 @@ def column_quantile(column: str, q: float, predictions: pd.DataFrame, weigh: Wei
     """The smallest value with a share `q` of the weight at or below it."""
     rows = predictions[[column, "unit"]].dropna().sort_values(column)
     codes, units = pd.factorize(rows["unit"])
-    weights = weigh(np.asarray(units))
+    weights = weigh(np.asarray(units), np.bincount(codes))
     values = rows[column].to_numpy()
     quantiles = np.full(len(weights), np.nan)
     for draw in np.flatnonzero(weights.any(axis=1)):
@@ -58,10 +69,10 @@ def column_quantile(column: str, q: float, predictions: pd.DataFrame, weigh: Wei
     return quantiles
 
 
-_cost = partial(Metric, higher_is_better=False, digits=2, timing=True)
+_cost = partial(Metric, higher_is_better=False, digits=2, timing=True, bounds=POSITIVE)
 SHARED_METRICS = {
     "fit_seconds": _cost("Training (s)"),
     "latency_ms_p50": _cost("Time per input (ms)", partial(column_quantile, "latency_ms", 0.5)),
     "latency_ms_p95": _cost("95th percentile (ms)", partial(column_quantile, "latency_ms", 0.95)),
-    "peak_memory_mb": Metric("Peak memory (MB)", higher_is_better=False, digits=0),
+    "peak_memory_mb": _cost("Peak memory (MB)", digits=0, timing=False),
 }

@@ -1,12 +1,13 @@
 """From predictions to named numbers: the one way that runs, tables and claims all take."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from aeroexp.tasks.base import CLEAN, Task
-from aeroexp.tasks.metrics import SHARED_METRICS, Metric, Weigh, column_mean, unweighted
+from aeroexp.tasks.metrics import SHARE, SHARED_METRICS, Metric, Weigh, column_mean, unweighted
 
 Conditions = dict[str, pd.DataFrame]
 
@@ -20,28 +21,39 @@ def metric_named(task: Task, name: str, predictions: pd.DataFrame) -> Metric:
     """One of the task's metrics, the mean of a column, or else a value that the run logged."""
     if known := task.metrics.get(name) or SHARED_METRICS.get(name):
         return known
-    is_column = name in predictions and pd.api.types.is_numeric_dtype(predictions[name])
-    compute = partial(column_mean, name) if is_column else None
-    return Metric(name.replace("_", " "), compute, ranked=False)
+    logged = Metric(name.replace("_", " "), ranked=False)
+    if name not in predictions or not pd.api.types.is_numeric_dtype(predictions[name]):
+        return logged
+    bounds = SHARE if predictions[name].dropna().isin([0, 1]).all() else logged.bounds
+    return replace(logged, compute=partial(column_mean, name), bounds=bounds)
 
 
 def score(
     metric: Metric, conditions: Conditions, condition: str | None, weigh: Weigh = unweighted
 ) -> np.ndarray:
-    """A value for each draw: under one condition or, for None, averaged over all but clean."""
+    """A value for each draw: under one condition or, for None, averaged over all but clean.
+
+    Where the conditions share out the items, as in validation, None scores them all together.
+    So does a timing, since only some inputs are timed.
+    """
     assert metric.compute
-    if condition is None:
-        chosen = [rows for name, rows in conditions.items() if name != CLEAN]
-        chosen = chosen or list(conditions.values())
-    else:
-        chosen = [conditions[condition]] if condition in conditions else []
-    if (
-        metric.timing and condition is None and conditions
-    ):  # only some inputs are timed, in any condition
-        chosen = [pd.concat(conditions.values(), ignore_index=True)]
-    if not chosen:
+    parts, shared_out = list(conditions.values()), _share_out_the_items(conditions)
+    if condition is not None:
+        defined = condition in conditions and not (shared_out and metric.needs_all_items)
+        parts = [conditions[condition]] if defined else []
+    elif len(parts) > 1 and (shared_out or metric.timing):
+        parts = [pd.concat(parts, ignore_index=True)]
+    elif len(parts) > 1:
+        parts = [rows for name, rows in conditions.items() if name != CLEAN]
+    if not parts:
         return np.full(1, np.nan)
-    return np.mean([metric.compute(rows, weigh) for rows in chosen], axis=0)
+    return np.mean([metric.compute(rows, weigh) for rows in parts], axis=0)
+
+
+def _share_out_the_items(conditions: Conditions) -> bool:
+    """Whether each item was seen under one condition only, not under all."""
+    parts = [rows["item"] for rows in conditions.values()]
+    return len(parts) > 1 and not (parts[1] == parts[0].iloc[0]).any()
 
 
 def all_scores(task: Task, predictions: pd.DataFrame) -> dict[str, float]:
