@@ -1,6 +1,7 @@
 """The command line: it parses and prints. Each command imports what it needs, when it is run."""
 
 import argparse
+import io
 import json
 import logging
 import signal
@@ -78,7 +79,7 @@ def _score(args: argparse.Namespace) -> None:
     from aeroexp.commands import show
     from aeroexp.tasks.tracking.score import score
 
-    scores = score(args.groundtruth_dir, args.results_dir)
+    scores = score(args.groundtruth_dir, args.results_dir, otb_rules=args.otb_rules)
     print(json.dumps(scores, indent=1) if args.json else show.scores(scores))
 
 
@@ -185,6 +186,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("score", _score, "score other people's tracking results", "score otb results")
     add("groundtruth_dir", metavar="GROUNDTRUTH_DIR", type=Path)
     add("results_dir", metavar="RESULTS_DIR", type=Path)
+    add("--otb-rules", **flag, help="match OTB's toolkit, where an absent frame is a precision hit")
     add("--json", **flag, help="print {tracker: {metric: value}}")
 
     data = commands.add_parser("data", help="fetch or check a dataset").add_subparsers(
@@ -215,6 +217,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     args.words = [*getattr(args, "words", []), *rest]
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text
     log = logging.getLogger("aeroexp")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

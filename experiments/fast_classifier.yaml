@@ -265,7 +265,7 @@ presets:
         methods: [svm]
   public:
     methods:
-      pretrained: &pretrained {method: pretrained, label: Pretrained DINOv2-S (ours), seeds: [0]}
+      pretrained: &pretrained {method: pretrained, label: Pretrained DINOv2-S (ours)}
   paper:
     methods:
       pretrained: *pretrained

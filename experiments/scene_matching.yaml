@@ -7,7 +7,7 @@ main_table: table5
 methods:
   krawtchouk_bp: {method: krawtchouk_bp, label: Krawtchouk + BP}
   nearest_patch: {method: nearest_patch, label: Nearest training patch, seeds: [0]}
-  gradient_mi: {method: gradient_mi, label: Gradient MI, seeds: [0]}
+  gradient_mi: {method: gradient_mi, label: Gradient MI}
   wavelet_hu: {method: wavelet_hu, label: Wavelet Hu, seeds: [0]}
   ncc: {method: ncc, label: NCC, seeds: [0]}
   krawtchouk_search: {method: krawtchouk_search, label: Krawtchouk search (ours), seeds: [0]}

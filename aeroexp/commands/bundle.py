@@ -13,15 +13,16 @@ from typing import Any
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
 from aeroexp.io.sources import code_of
+from aeroexp.report import format_1
 from aeroexp.report.report import RESULTS, Report, parse
 from aeroexp.report.results import Results
 from aeroexp.runs import project
 from aeroexp.store import record as stored
 from aeroexp.store.record import Record
-from aeroexp.store.store import Store
+from aeroexp.store.store import MissingRun, Store
 from aeroexp.tasks.scoring import all_scores
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest.json"
 _RUN_FILES = (
     *(stored.SUMMARY, stored.CONFIG, stored.DATA_HASHES, stored.SPLITS, stored.CURVES),
@@ -41,7 +42,10 @@ def bundle(name: str, output: Path | None = None, *, images: bool = False) -> Pa
     files: dict[str, bytes] = {}
     versions: set[tuple[str, str]] = set()
     for run_id in {run_id for group in ids.values() for run_id in group}:
-        record = store.get(run_id)
+        try:
+            record = store.get(run_id)
+        except MissingRun as error:
+            raise UserError(f"{error} Then write the report {name} again.") from error
         names = [*_RUN_FILES, *record.summary.sources.values(), *([stored.EXHIBITS] * images)]
         files |= {f"runs/{run_id}/{file}": record.read(file) for file in names}
         versions |= {*record.summary.versions.items(), ("aeroexp", record.summary.aeroexp_version)}
@@ -78,19 +82,26 @@ def verify(path: Path, *, trust: bool = False) -> tuple[bool, list[str]]:
         folder = path if path.is_dir() else _unpacked(path, Path(temporary))
         if not (folder / _MANIFEST).exists():
             raise UserError(f"{path} is not a bundle: it has no {_MANIFEST}.")
-        problems = list(_altered_files(folder))
+        problems, remarks = list(_altered_files(folder)), []
         try:
             if trust:
                 project.import_from(folder / "source")
             claimed = (folder / "report" / RESULTS).read_bytes()
             report = Report.of(_results(folder, claimed, trust=trust), with_figures=False)
-            problems += _discrepancies(report, json.loads(claimed), folder / "report")
+            problems += _wrong_scores(report)
+            if (content := json.loads(claimed))["format"] == 1:
+                values = format_1.values_in(content), format_1.values_by_its_rules(report.results)
+                problems += _mismatches(*values, RESULTS)
+                problems += format_1.misprints(content, folder / "report")
+                remarks = format_1.verdicts_today(content, report)
+            else:
+                problems += _discrepancies(report, content, folder / "report")
         except (OSError, ValueError, KeyError, TypeError) as error:
             problems.append(f"numbers: they cannot be recomputed ({error!r})")
     if problems:
         return False, [f"{path} differs", *(f"  {line}" for line in problems[:30])]
     counts = f"{len(report.tables)} table(s) and {len(report.claims)} claim(s)"
-    return True, [f"identical: {counts}, recomputed from the predictions"]
+    return True, [f"identical: {counts}, recomputed from the predictions", *remarks]
 
 
 def _unpacked(path: Path, folder: Path) -> Path:
@@ -127,12 +138,15 @@ def _altered_files(folder: Path) -> Iterator[str]:
             yield f"edited: {file}"
 
 
-def _discrepancies(report: Report, claimed: dict[str, Any], folder: Path) -> Iterator[str]:
-    """Anyone can update the manifest after an edit; they cannot make the numbers agree."""
+def _wrong_scores(report: Report) -> Iterator[str]:
     for run in report.results.runs_of(report.results.runs):
         scores = all_scores(run.task, run.predictions)
         logged = {name: run.metrics.get(name) for name in scores}
         yield from _mismatches(logged, scores, f"run {run.record.run_id[:8]}")
+
+
+def _discrepancies(report: Report, claimed: dict[str, Any], folder: Path) -> Iterator[str]:
+    """Anyone can update the manifest after an edit; they cannot make the numbers agree."""
     yield from _mismatches(claimed, json.loads(json.dumps(report.content())), RESULTS)
     for file, text in report.table_files().items():
         yield from _mismatches(_words((folder / file).read_text("utf-8")), _words(text), file)

@@ -1,8 +1,8 @@
 """`aeroexp compare`: any set of runs as a table, with paired intervals."""
 
 import json
+import logging
 import re
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +16,13 @@ from aeroexp.report.report import Report
 from aeroexp.report.results import Results
 from aeroexp.runs import saved
 from aeroexp.runs.compose import expand
-from aeroexp.runs.search import require_validation_metric, validation_score
-from aeroexp.store.record import Record
+from aeroexp.runs.selection import require_validation_metric, tested_items, validation_score
+from aeroexp.runs.view import Run
+from aeroexp.store.record import VAL_PREDICTIONS, Record
+from aeroexp.store.store import MissingRun, Store
+
+log = logging.getLogger("aeroexp")
+_REPEATS = ("seed", "dataset.fold")
 
 
 @dataclass
@@ -25,7 +30,24 @@ class _Row:
     """The repeats of one setting."""
 
     setting: dict[str, Any]
-    runs: list[Record]
+    repeats: dict[tuple, Run]  # by seed and fold
+
+    @property
+    def runs(self) -> list[Run]:
+        return [self.repeats[key] for key in sorted(self.repeats)]
+
+    @property
+    def records(self) -> list[Record]:
+        return [run.record for run in self.runs]
+
+    def takes(self, setting: dict[str, Any], record: Record) -> bool:
+        """Runs that read other weights are another row, not more repeats."""
+        inputs = record.summary.inputs
+        return digest(setting) == digest(self.setting) and all(
+            inputs.get(name, then) == then
+            for earlier in self.records
+            for name, then in earlier.summary.inputs.items()
+        )
 
 
 def compare(
@@ -56,12 +78,10 @@ def compare(
         labelled = _best_of_each_method(labelled, select) if select else labelled
         keys = [f"row{number}_{index}" for index in range(len(labelled))]
         for key, (label, row) in zip(keys, labelled.items(), strict=True):
-            entries[key], stored[key, dataset] = Entry(label=label), row.runs
+            entries[key], stored[key, dataset] = Entry(label=label), row.records
         datasets[dataset] = Entry()
         first = rows[0].runs[0]
-        shown = (
-            metrics or [m for m in saved.task_of(first).metrics if m in first.summary.metrics][:3]
-        )
+        shown = metrics or [name for name in first.task.metrics if name in first.metrics][:3]
         tables[f"table{number}"] = Output(
             title=f"Test scores on {dataset}",
             note=f"Each method at its best setting by {select}." if select else None,
@@ -101,39 +121,61 @@ def _chosen(words: Sequence[str], experiment: str | None, where: str | None) -> 
     if experiment or where:
         records += store.search(where or "", experiment)[::-1]
     elif not words and (last := store.notes / LAST_SWEEP).exists():
-        records = [store.get(run_id) for run_id in json.loads(last.read_bytes())]
+        records = _still_there(store, json.loads(last.read_bytes()))
     elif not words:
         records = store.search()[::-1]
     return records
 
 
+def _still_there(store: Store, run_ids: Sequence[str]) -> list[Record]:
+    records = []
+    for run_id in run_ids:
+        try:
+            records.append(store.get(run_id))
+        except MissingRun:
+            log.info("Run %s of the last sweep has been deleted, and is left out.", run_id[:8])
+    return records
+
+
 def _rows_by_dataset(records: Sequence[Record]) -> dict[str, list[_Row]]:
     """Group the repeats of each setting. A later run of the same job replaces an earlier one."""
-    groups: dict[str, tuple[dict[str, Any], dict[tuple, Record]]] = {}
+    tables: dict[tuple[str, str], list[_Row]] = {}
     for record in records:
-        summary = record.summary
-        repeat = {key: summary.settings.get(key) for key in ("seed", "dataset.fold")}
+        summary, run = record.summary, Run(record, saved.task_of(record), "", "")
         setting = {**summary.names, **summary.settings}
-        setting = {k: v for k, v in setting.items() if k not in (*repeat, *summary.seeded)}
+        setting = {k: v for k, v in setting.items() if k not in (*_REPEATS, *summary.seeded)}
         # Runs from before an edit are another row, not more repeats.
         setting["code"] = digest(summary.code, summary.versions)[:6]
-        groups.setdefault(digest(setting), (setting, {}))[1][tuple(repeat.values())] = record
-    rows: dict[str, list[_Row]] = {}
-    for setting, repeats in groups.values():
-        ordered = [repeats[key] for key in sorted(repeats, key=lambda key: (key[0], key[1] or 0))]
-        rows.setdefault(setting["dataset"], []).append(_Row(setting, ordered))
-    return rows
+        rows = tables.setdefault((summary.names["dataset"], run.data), [])
+        if not (row := next((row for row in rows if row.takes(setting, record)), None)):
+            rows.append(row := _Row(setting, {}))
+        row.repeats[tuple(summary.settings.get(key) or 0 for key in _REPEATS)] = run
+    return dict(zip(_dataset_labels(tables), tables.values(), strict=True))
+
+
+def _dataset_labels(tables: dict[tuple[str, str], list[_Row]]) -> list[str]:
+    """The dataset's name; where that is not enough, its root; and then its files' hash."""
+    levels = [
+        (name, f"at {rows[0].runs[0].config['dataset'].get('root')}", f"({data[:6]})")
+        for (name, data), rows in tables.items()
+    ]
+    return [
+        " ".join(
+            words[: next(n for n in (1, 2, 3) if [w[:n] for w in levels].count(words[:n]) == 1)]
+        )
+        for words in levels
+    ]
 
 
 def _require_same_test(rows: list[_Row]) -> None:
-    first = rows[0].runs[0].summary
-    splits = {run.summary.test_hash for run in rows[0].runs}
+    first = rows[0].records[0].summary
+    splits = {run.test_set for run in rows[0].runs}
     for row in rows[1:]:
-        other = row.runs[0].summary
+        other = row.records[0].summary
         if set(other.conditions) != set(first.conditions):
             difference = "under different conditions"
-        elif {run.summary.test_hash for run in row.runs} != splits:
-            difference = "on different splits (other data, seeds or dataset settings)"
+        elif {run.test_set for run in row.runs} != splits:
+            difference = "on different splits (other seeds or dataset settings)"
         else:
             continue
         raise UserError(
@@ -146,29 +188,44 @@ def _labels(rows: list[_Row]) -> list[str]:
     """The method's name, and whatever sets a row apart from the method's other rows."""
     labels = []
     for row in rows:
-        siblings = [
-            other.setting for other in rows if other.setting["method"] == row.setting["method"]
-        ]
-        varying = [k for k, v in row.setting.items() if any(s.get(k) != v for s in siblings)]
+        own = row.setting
+        siblings = [other.setting for other in rows if other.setting["method"] == own["method"]]
+        keys = dict.fromkeys(key for setting in (own, *siblings) for key in setting)
+        varying = [k for k in keys if any(repr(s.get(k)) != repr(own.get(k)) for s in siblings)]
         varying = [k for k in varying if k.partition(".")[0] not in varying or "." not in k]
         varying = [k for k in varying if k != "code"] or varying
-        words = [f"{key.removeprefix('method.')}={_brief(row.setting[key])}" for key in varying]
-        label = " ".join([row.setting["method"], *words])
-        labels.append(f"{label} code={row.setting['code']}" if label in labels else label)
+        words = [
+            f"{key.removeprefix('method.')}={_brief(own[key], [s.get(key) for s in siblings])}"
+            for key in varying
+            if key in own
+        ]
+        label = " ".join([own["method"], *words])
+        labels.append(f"{label} run={row.records[0].run_id[:8]}" if label in labels else label)
     return labels
 
 
-def _brief(value: object) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def _brief(value: object, others: list[object]) -> str:
+    """A float in few digits, unless another value would then look the same."""
+
+    def short(each: object) -> str:
+        return f"{each:.6g}" if isinstance(each, float) else str(each)
+
+    ambiguous = any(short(each) == short(value) and repr(each) != repr(value) for each in others)
+    return repr(value) if ambiguous else short(value)
 
 
 def _best_of_each_method(rows: dict[str, _Row], metric: str) -> dict[str, _Row]:
-    def score(label: str) -> float:
-        runs = rows[label].runs
-        return statistics.mean(validation_score(run, metric) for run in runs)
-
+    tested = tested_items([record for row in rows.values() for record in row.records])
+    scores = {label: validation_score(row.records, metric, tested) for label, row in rows.items()}
     by_method: dict[str, list[str]] = {}
     for label, row in rows.items():
         by_method.setdefault(row.setting["method"], []).append(label)
-    best = [max(labels, key=score) for labels in by_method.values()]
+    for labels in by_method.values():
+        tables = (rows[label].records[0].table(VAL_PREDICTIONS) for label in labels)
+        if len({frozenset(table["condition"]) for table in tables}) > 1:
+            raise UserError(
+                f"The settings of {labels[0]} were validated under different conditions, so the "
+                "easiest would win. Give them the same augmentation.validation_conditions."
+            )
+    best = [max(labels, key=scores.__getitem__) for labels in by_method.values()]
     return {label: rows[label] for label in best}

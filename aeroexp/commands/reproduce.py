@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from aeroexp.commands.like_for_like import require_like_for_like
 from aeroexp.commands.run import Session, require_single
 from aeroexp.errors import UserError, suggest
 from aeroexp.io import cache
@@ -17,6 +18,7 @@ from aeroexp.report.expression import Expression
 from aeroexp.report.formats import markdown_text
 from aeroexp.report.report import PAGE, Report
 from aeroexp.report.results import Results
+from aeroexp.runs import project
 from aeroexp.runs.build import locate
 from aeroexp.runs.compose import GROUPS, Overrides, compose, flatten
 from aeroexp.runs.executor import Executor, RunsFailed
@@ -97,6 +99,7 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
         raise UserError(f"To change a {fixed[0]}, write a file with `extends: {experiment.name}`.")
     for output in [*experiment.tables.values(), *experiment.figures.values()]:
         if output.draw:
+            project.refresh([output.draw])
             locate(output.draw)
     for key, entry in experiment.datasets.items():
         experiment.datasets[key] = _available(session, entry)
@@ -111,6 +114,7 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
     if unused := [key for key in extra if key not in used]:
         compose(session.catalogue, {**own, unused[0]: extra[unused[0]]})  # raises, with a hint
     _require_known_metrics(experiment, jobs)
+    require_like_for_like(experiment, jobs)
     return experiment, jobs
 
 

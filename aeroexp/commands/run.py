@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from aeroexp.errors import UserError
-from aeroexp.io.files import replacing
+from aeroexp.io.files import as_text, replacing
 from aeroexp.runs.build import build
 from aeroexp.runs.check import check
 from aeroexp.runs.compose import Overrides, compose, expand, take_plugin
@@ -23,6 +24,9 @@ class Session:
     def __init__(self, overrides: Sequence[str]) -> None:
         if isinstance(overrides, str):
             raise UserError('Give the overrides as a list: ["dataset=otb", "method=kcf"].')
+        for text in (str(Path.cwd()), *overrides):
+            if as_text(text) != text:  # MLflow could not store it
+                raise UserError(f"The name in {as_text(text)} is not UTF-8. Rename that folder.")
         self.catalogue, self.planner, self.store = Catalogue(), Planner(), Store()
         self.overrides = self.catalogue.parse(overrides)
         self._launcher = take_plugin(self.catalogue, self.overrides, "launcher")
@@ -55,6 +59,8 @@ class Session:
 def run(overrides: Sequence[str] = ()) -> Result:
     """Execute one run, or find it in the store: `run(["dataset=otb", "method=kcf"])`."""
     session = Session(overrides)
+    if session.search:
+        raise UserError("hydra/sweeper needs a sweep: use `aeroexp run -m` or aeroexp.sweep.")
     require_single(session.overrides)
     with session.executor() as executor:
         [result] = executor.run(session.plan(expand(session.overrides)))

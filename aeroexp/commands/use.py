@@ -8,11 +8,13 @@ from typing import Any
 
 from aeroexp.commands.verify import recipe_of
 from aeroexp.errors import UserError, suggest
+from aeroexp.io.files import as_text
 from aeroexp.io.sources import code_of
 from aeroexp.runs import saved
 from aeroexp.runs.build import targets
 from aeroexp.runs.hardware import Profile, limited
 from aeroexp.runs.plan import open_dataset
+from aeroexp.runs.served import scaling_of
 from aeroexp.store import models
 from aeroexp.store.store import Store
 from aeroexp.tasks.base import companion
@@ -50,10 +52,12 @@ def predict(
             raise UserError(f"A {task.name} run needs {name}=...: see `aeroexp predict --help`.")
 
     method = saved.load(record, trust=trust)
-    output = output or _unused(Path("predictions", f"{source.resolve().stem}-{record.run_id[:8]}"))
+    output = output or _unused(
+        Path("predictions", f"{as_text(source.resolve().stem)}-{record.run_id[:8]}")
+    )
     uses_torch = "torch" in code_of(targets(record.summary.config["method"])).libraries
     with limited(Profile().resolve(uses_torch)):
-        return function(method, source, output, **given)
+        return function(method, source, output, **given, **scaling_of(record))
 
 
 def _unused(path: Path) -> Path:

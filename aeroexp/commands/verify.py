@@ -16,7 +16,7 @@ from aeroexp.runs.build import targets
 from aeroexp.runs.check import check
 from aeroexp.runs.compose import Recipe, overridden
 from aeroexp.runs.execute import execute
-from aeroexp.runs.executor import cause_of, identity_of
+from aeroexp.runs.executor import cause_of, changes_since
 from aeroexp.runs.hydra_adapter import Catalogue
 from aeroexp.runs.identity import some
 from aeroexp.runs.plan import Planner
@@ -30,7 +30,7 @@ def verify(
     """Whether all is identical, and the lines that say so or say what is not."""
     record = Store().get(run_id)
     job = Planner().plan(recipe_of(record, overrides, trust=trust))
-    changes = job.identity.changes_since(identity_of(record))
+    changes = changes_since(record, job)
     try:
         # An empty cache, or the rerun would only read back what the first run computed.
         with tempfile.TemporaryDirectory() as folder, cache.relocated(Path(folder)):

@@ -6,6 +6,7 @@ import pkgutil
 import typing
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pydantic
@@ -41,6 +42,28 @@ def construct(target: Callable[..., Any], arguments: dict[str, Any], where: str)
         return target(*positional, **arguments)
     except (TypeError, ValueError) as error:
         raise UserError(f"Cannot build {where}: {error}") from error
+
+
+def with_floats(config: Any) -> Any:
+    """The config with 2.0 for 2 wherever an argument's annotation makes them one value."""
+    if isinstance(config, list):
+        return [with_floats(item) for item in config]
+    if not isinstance(config, dict):
+        return config
+    config = {key: with_floats(value) for key, value in config.items()}
+    adapters = _parameters(locate(config["_target_"]))[1] if "_target_" in config else {}
+    for key in config.keys() & adapters.keys():
+        with suppress(pydantic.ValidationError):  # building it will say why
+            config[key] = _numbers_as_in(adapters[key].validate_python(config[key]), config[key])
+    return config
+
+
+def _numbers_as_in(checked: Any, given: Any) -> Any:
+    if isinstance(given, list) and isinstance(checked, list | tuple):
+        return [_numbers_as_in(*pair) for pair in zip(checked, given, strict=True)]
+    if isinstance(given, dict) and isinstance(checked, dict):
+        return {key: _numbers_as_in(checked.get(key), value) for key, value in given.items()}
+    return checked if {type(checked), type(given)} == {int, float} else given
 
 
 def locate(name: str) -> Any:
@@ -81,7 +104,7 @@ def _checked(target: Callable[..., Any], key: str, value: Any, where: str) -> An
         ) from error
     if isinstance(value, bool) and not isinstance(checked, bool):
         raise UserError(f"{setting}={value!r} will not do. Expected: a number.")
-    return checked
+    return checked.expanduser() if isinstance(checked, Path) else checked
 
 
 @functools.cache

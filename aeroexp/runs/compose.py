@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +14,19 @@ from omegaconf.errors import OmegaConfBaseException
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import data_dir
 from aeroexp.io.hub import revision
+from aeroexp.runs import project
+from aeroexp.runs.build import locate, targets
 from aeroexp.runs.hydra_adapter import Catalogue, Choices, Interval
 
 GROUPS = ("dataset", "method", "augmentation", "hardware_profile")
 Config = dict[str, Any]
 Overrides = dict[str, Any]
 
-OmegaConf.register_new_resolver("data_dir", lambda: str(data_dir()), replace=True)
-OmegaConf.register_new_resolver("hub_revision", revision, replace=True)
+_TOP_LEVEL = {*GROUPS, "seed", "force", "experiment"}
+_RESOLVERS: dict[str, Any] = {"data_dir": lambda: str(data_dir()), "hub_revision": revision}
+
+for _name, _resolver in _RESOLVERS.items():
+    OmegaConf.register_new_resolver(_name, _resolver, replace=True)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ def compose(catalogue: Catalogue, overrides: Overrides) -> Recipe:
     values = {key: value for key, value in overrides.items() if key not in groups}
     template, names = catalogue.compose(groups)
     raw = overridden(template, values)
+    _refuse_stray_keys(raw)
+    _register_resolvers(raw)
     config = resolved(raw)
     about = config["dataset"].pop("about", None) or {}
     if (root := config["dataset"].get("root")) is not None:
@@ -52,12 +60,41 @@ def compose(catalogue: Catalogue, overrides: Overrides) -> Recipe:
     )
 
 
+def _refuse_stray_keys(raw: Config) -> None:
+    """A key of the user's own may stand at the top only as a value for `${key}`."""
+    for key in raw.keys() - _TOP_LEVEL:
+        if not re.search(rf"\$\{{[^}}]*\b{re.escape(key)}\b", str(raw)):
+            name = next(iter(flatten({key: raw[key]})))
+            raise UserError(
+                f"Nothing reads the setting '{name}'. {suggest(key, _TOP_LEVEL)} "
+                "A method's own settings go under method."
+            )
+    if raw["augmentation"] and "_target_" not in raw["augmentation"]:
+        name = next(iter(flatten(raw["augmentation"])))
+        raise UserError(f"Nothing reads 'augmentation.{name}': this augmentation has no _target_.")
+
+
+def _register_resolvers(raw: Config) -> None:
+    """Import the config's classes if it uses a resolver that their modules may register."""
+    used = set(re.findall(r"\$\{\s*([\w.-]+)\s*:", str(raw))) - _RESOLVERS.keys()
+    if any(not name.startswith("oc.") for name in used):
+        names = [name for name in targets(raw) if "${" not in name]
+        project.refresh(names)
+        for name in names:
+            locate(name)
+
+
 def take_plugin(catalogue: Catalogue, overrides: Overrides, kind: str) -> Config | None:
     """Remove the `hydra/launcher` or `hydra/sweeper` overrides, and compose what they choose."""
     choice = overrides.pop(f"hydra/{kind}", "basic")
     keys = [key for key in overrides if key.lstrip("+").startswith(f"hydra.{kind}.")]
     values = {key: overrides.pop(key) for key in keys}
     if choice == "basic" and kind == "sweeper":
+        if keys:
+            raise UserError(
+                f"Nothing reads '{keys[0].lstrip('+')}'. Sweep with `aeroexp run -m key=a,b`, or "
+                "choose hydra/sweeper=optuna."
+            )
         return None
     template, _ = catalogue.compose({f"+{kind}": choice})
     return resolved(overridden({"hydra": {kind: template[kind]}}, values))["hydra"][kind]

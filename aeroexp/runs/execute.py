@@ -3,34 +3,32 @@
 import hashlib
 import importlib.metadata
 import logging
-import random
 import shutil
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-import pandas as pd
 
 from aeroexp import clock
 from aeroexp.errors import UserError
 from aeroexp.io.cache import stages_dir
 from aeroexp.io.files import data_dir, digest
 from aeroexp.io.sources import code_of
-from aeroexp.runs import project, saved
+from aeroexp.runs import inputs, probes, project, saved
 from aeroexp.runs.build import targets
 from aeroexp.runs.check import assemble
 from aeroexp.runs.contention import watching
 from aeroexp.runs.hardware import PeakMemory, limited, machine
 from aeroexp.runs.identity import versions
 from aeroexp.runs.plan import ALWAYS_USED, Job, data_hashes, profile_of
+from aeroexp.seeding import seed_everything
 from aeroexp.store import record
 from aeroexp.store.record import Outcome, Summary
-from aeroexp.tasks.base import Task
+from aeroexp.tasks.base import Task, is_deterministic, set_apart
+from aeroexp.tasks.metrics import SHARED_METRICS
 from aeroexp.tasks.scoring import all_scores
 from aeroexp.trainers.trainer import CurveLogger, Trainer
 
@@ -47,6 +45,7 @@ class Fit:
     curves: list[tuple[str, int, float]]
     learned: bool
     file: tuple[str, bytes] | None = None
+    inputs: dict[str, str | None] = field(default_factory=dict)
 
 
 def execute(
@@ -54,8 +53,9 @@ def execute(
 ) -> Outcome:
     project.import_from(job.folder)
     project.refresh(targets(job.config))
+    recording = inputs.Recording(job.code.user_files.values())
     with watching(alone), project.only_importing(job.code):
-        _seed_everything(job.config["seed"])
+        seed_everything(job.config["seed"])
         dataset, method, augmentation = assemble(job.recipe)
         task: Task = dataset.task
         if fit and fit.file:
@@ -64,7 +64,7 @@ def execute(
             splits = dataset.splits()
             with _checkpoints(job) as checkpoints:
                 fit = fit or _fit(job, (method, dataset, augmentation), checkpoints, live)
-                _seed_everything(job.config["seed"])  # so that a reused fit is evaluated alike
+                seed_everything(job.config["seed"])  # so that a reused fit is evaluated alike
                 with PeakMemory() as memory:
                     val = task.evaluate(method, dataset, augmentation, "val")
                     test = task.evaluate(method, dataset, augmentation, "test")
@@ -72,16 +72,36 @@ def execute(
                 if test.empty:
                     raise UserError(f"{job.recipe.names['dataset']} has nothing to test on.")
                 attachments = task.attachments(method, dataset, augmentation, test)
+            deterministic = is_deterministic(method) and (
+                not fit.learned
+                or not hasattr(augmentation, "train")
+                or is_deterministic(augmentation)
+            )
+            answers = probes.take(task, method, dataset, repeats=not job.code.user_files)
+            taken = {*task.metrics, *SHARED_METRICS, *test.columns, "val"}
+            scalars = set_apart(attachments.scalars, taken)
             metrics = {
                 **all_scores(task, test),
                 **{f"val/{name}": value for name, value in all_scores(task, val).items()},
-                **{name: float(v) for name, v in attachments.scalars.items() if np.isfinite(v)},
+                **{name: float(v) for name, v in scalars.items() if np.isfinite(v)},
                 "fit_seconds": fit.seconds,
                 "peak_memory_mb": max(fit.peak_memory_mb, memory.megabytes),
             }
     sources = {name: project.source_path(name, path) for name, path in job.code.user_files.items()}
-    outcome = Outcome(_summary(job, dataset, fit, test, metrics, timed_on), fit.curves)
-    outcome.summary.sources = sources
+    read = recording.finish((method, dataset, augmentation), dataset.files(), job.root)
+    summary = _summary(
+        job,
+        dataset,
+        fit,
+        metrics,
+        sources=sources,
+        inputs=read | fit.inputs,
+        pixel_ranges=attachments.pixel_ranges,
+        conditions=list(dict.fromkeys(test["condition"])),
+        evaluation_timed_on=timed_on,
+        deterministic=deterministic,
+    )
+    outcome = Outcome(summary, fit.curves)
     outcome.files |= {f"files/{name}": text.encode() for name, text in attachments.files.items()}
     outcome.files |= {
         sources[name]: path.read_bytes() for name, path in job.code.user_files.items()
@@ -90,19 +110,12 @@ def execute(
     outcome.add_table(record.PREDICTIONS, test)
     outcome.add_table(record.VAL_PREDICTIONS, val)
     outcome.add_table(record.SPLITS, splits)
+    if answers is not None:
+        outcome.add_table(record.PROBES, answers)
     outcome.add_exhibits(attachments.exhibits)
     outcome.add_summary(job.identity.data)
     _require_as_planned(job, dataset)
     return outcome
-
-
-def _seed_everything(seed: int) -> None:
-    """aeroexp's own code draws from explicit generators; this is for everyone else's."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    cv2.setRNGSeed(seed % 2**31)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
 
 
 @contextmanager
@@ -148,14 +161,7 @@ def _require_as_planned(job: Job, dataset: Any) -> None:
         raise UserError(f"This is no longer what was planned ({'; '.join(changes)}). Run it again.")
 
 
-def _summary(
-    job: Job,
-    dataset: Any,
-    fit: Fit,
-    test: pd.DataFrame,
-    metrics: dict[str, float],
-    timed_on: str | None,
-) -> Summary:
+def _summary(job: Job, dataset: Any, fit: Fit, metrics: dict[str, float], **found: Any) -> Summary:
     identity, task = job.identity, type(dataset.task)
     generator = {k: v for k, v in identity.settings.items() if k.startswith("dataset.")}
     return Summary(
@@ -169,18 +175,15 @@ def _summary(
         data_dir=str(data_dir()),
         settings=identity.settings,
         data_hash=identity.data_hash if identity.data else digest(generator),
-        test_hash=digest(identity.data or generator, sorted(set(test["item"]))),
         code=identity.code,
-        sources={},
         versions=identity.versions,
         aeroexp_version=importlib.metadata.version("aeroexp"),
         machine=machine(),
-        conditions=list(dict.fromkeys(test["condition"])),
         metrics=metrics,
         budgets=profile_of(job.config).budgets(metrics),
         fit_timed_on=fit.timed_on,
-        evaluation_timed_on=timed_on,
         fitted=fit.learned,
         method_file=fit.file[0] if fit.file else None,
         method_hash=hashlib.sha256(fit.file[1]).hexdigest() if fit.file else None,
+        **found,
     )

@@ -3,7 +3,7 @@
 import logging
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -15,11 +15,11 @@ from filelock import BaseFileLock
 from aeroexp.errors import UserError
 from aeroexp.io import cache
 from aeroexp.io.files import digest
-from aeroexp.runs import project, saved
+from aeroexp.runs import inputs, project, saved, signing
 from aeroexp.runs.check import check
 from aeroexp.runs.compose import flatten
 from aeroexp.runs.execute import Fit
-from aeroexp.runs.identity import Identity
+from aeroexp.runs.identity import Identity, some
 from aeroexp.runs.launchers import Launcher
 from aeroexp.runs.plan import Job
 from aeroexp.runs.work import LiveCurves, Work
@@ -94,9 +94,12 @@ class Executor:
 
     def look_up(self, jobs: Sequence[Job]) -> dict[str, Result]:
         """The jobs that need no running, by fingerprint."""
-        wanted = {job.identity.fingerprint for job in jobs if not job.config["force"]}
-        found = self.store.finished(COMPLETE, wanted)
-        return {key: Result(records[0], cached=True) for key, records in found.items()}
+        wanted = {job.identity.fingerprint: job for job in jobs if not job.config["force"]}
+        found = {}
+        for key, records in self.store.finished(COMPLETE, wanted).items():
+            if current := next(_with_unchanged_inputs(records, wanted[key]), None):
+                found[key] = Result(current, cached=True)
+        return found
 
     def run(self, jobs: Sequence[Job]) -> list[Result | None]:
         """A result for each job, or None where it failed, with the cause in `failures`."""
@@ -123,7 +126,7 @@ class Executor:
         if job.config["force"]:
             return "force=true"
         earlier = self.store.finished(SLOT, [_slot(job)]).get(_slot(job), [])[:20]
-        changes = [job.identity.changes_since(identity_of(each)) for each in earlier]
+        changes = [changes_since(each, job) for each in earlier]
         closest = min(changes, key=lambda lines: (len(lines), len(str(lines))), default=None)
         return "changed " + "; ".join(closest) if closest else "no finished run like it"
 
@@ -159,7 +162,7 @@ class Executor:
                 running.append(run := _Running(job, self._open_run(job), claim))
                 unless_started.pop_all()
             may_log = self.launcher.shares_the_store or not self.store.database
-            live = LiveCurves(self.store.uri, run.run_id) if may_log else None
+            live = LiveCurves(self.store.address, run.run_id) if may_log else None
             run.future = self.launcher.submit(Work(job, self._earlier_fit(job), live, alone=True))
 
     def _open_run(self, job: Job) -> str:
@@ -173,14 +176,15 @@ class Executor:
     def _earlier_fit(self, job: Job) -> Fit | None:
         """The fit of a run that differs from this job only in how it is evaluated."""
         key = job.identity.fit_fingerprint
-        for earlier in [] if job.config["force"] else self.store.finished(FIT, [key]).get(key, []):
+        found = [] if job.config["force"] else self.store.finished(FIT, [key]).get(key, [])
+        for earlier in _with_unchanged_inputs(found, job):
             with suppress(UserError):
                 summary, metrics = earlier.summary, earlier.summary.metrics
-                if summary.method_file and saved.is_mine(earlier):
+                if summary.method_file and signing.is_mine(earlier):
                     curves = earlier.table(record.CURVES).itertuples(index=False, name=None)
                     cost = metrics["fit_seconds"], summary.fit_timed_on, metrics["peak_memory_mb"]
                     file = summary.method_file, saved.method_bytes(earlier)
-                    return Fit(*cost, list(curves), learned=True, file=file)
+                    return Fit(*cost, list(curves), learned=True, file=file, inputs=summary.inputs)
         return None
 
     def _collect(self, run: _Running) -> None:
@@ -215,7 +219,10 @@ class Executor:
             **{f"budget.{name}": verdict for name, verdict in summary.budgets.items()},
             **{f"version.{name}": version for name, version in summary.versions.items()},
         }
-        files = {**outcome.files, record.SIGNATURE: saved.signature(outcome.files[record.SUMMARY])}
+        files = {
+            **outcome.files,
+            record.SIGNATURE: signing.signature(outcome.files[record.SUMMARY]),
+        }
         self.store.finish(run.run_id, files, tags, (COMPLETE, run.job.identity.fingerprint))
 
 
@@ -224,6 +231,13 @@ def _slot(job: Job) -> str:
     return digest(job.recipe.names, job.config["seed"])
 
 
-def identity_of(stored: Record) -> Identity:
+def _with_unchanged_inputs(records: Sequence[Record], job: Job) -> Iterator[Record]:
+    return (each for each in records if not inputs.changed(each.summary.inputs, job.root))
+
+
+def changes_since(stored: Record, job: Job) -> list[str]:
+    """A line for each kind of difference between a stored run and a job."""
     summary = stored.summary
-    return Identity(summary.settings, stored.data_hashes, summary.code, summary.versions)
+    then = Identity(summary.settings, stored.data_hashes, summary.code, summary.versions)
+    files = inputs.changed(summary.inputs, job.root)
+    return job.identity.changes_since(then) + [f"files: {some(files)}"] * bool(files)

@@ -9,12 +9,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from aeroexp.io.files import digest, file_digest, files_in
-from aeroexp.io.sources import Code
+from aeroexp.io.sources import Code, is_own
 from aeroexp.runs.compose import Config, flatten
+from aeroexp.runs.mentions import mentions
+from aeroexp.tasks.base import Task
 
 _BOOKKEEPING = ("force", "experiment")
-_EVALUATION_ONLY = ("augmentation.conditions", "dataset.protocols")
+_CONDITIONS = "augmentation.conditions"
+# A generator's settings that leave each test item as it is.
+_NOT_OF_THE_TEST = ("_per_class", "protocols", "tre_starts", "validation")
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,9 @@ class Identity:
 
     @cached_property
     def fit_fingerprint(self) -> str:
-        settings = {k: v for k, v in self.settings.items() if k not in _EVALUATION_ONLY}
+        """Without the test conditions, unless the user's own augmentation could train on them."""
+        ours = is_own(self.settings.get("augmentation._target_", "aeroexp"))
+        settings = {k: v for k, v in self.settings.items() if not (ours and k == _CONDITIONS)}
         return digest(settings, self.data_hash, self.code, self.versions)
 
     def changes_since(self, old: "Identity") -> list[str]:
@@ -48,13 +56,25 @@ class Identity:
         return [f"{kind}: {some(names)}" for kind, names in lines.items() if names]
 
 
+def test_set_digest(
+    task: Task, settings: Mapping[str, Any], data: Mapping[str, str], splits: pd.DataFrame
+) -> str:
+    """The same for runs that were tested on the same items."""
+    own = {k.removeprefix("dataset."): v for k, v in settings.items() if k.startswith("dataset.")}
+    if data:
+        own = {key: value for key, value in own.items() if key.startswith(task.test_settings)}
+    else:
+        own = {key: value for key, value in own.items() if not key.endswith(_NOT_OF_THE_TEST)}
+    return digest(data, own, sorted(splits.loc[splits["part"] == "test", "item"]))
+
+
 def some(names: list[str], most: int = 3) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return sorted(key for key in {*old, *new} if old.get(key) != new.get(key))
+    return sorted(key for key in {*old, *new} if repr(old.get(key)) != repr(new.get(key)))
 
 
 def _with_values(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -77,9 +97,9 @@ def _portable(value: Any, whole_folders: bool) -> Any:
         return [_portable(item, whole_folders) for item in value]
     if isinstance(value, dict):
         return {key: _portable(item, whole_folders) for key, item in value.items()}
-    if not isinstance(value, str) or not os.path.exists(value):  # noqa: PTH110 - never raises
-        return value
-    path = Path(value)
+    if not isinstance(value, str) or not os.path.exists(os.path.expanduser(value)):  # noqa: PTH110, PTH111
+        return value  # unlike Path's, those two never raise
+    path = Path(value).expanduser()
     if path.is_file():
         return f"{path.name}#{file_digest(path)}"
     if not whole_folders or not path.name:
@@ -101,7 +121,11 @@ def file_hashes(files: Iterable[Path], root: Path) -> dict[str, str]:
 
 
 def code_hashes(code: Code, names: Iterable[str]) -> dict[str, str]:
+    """A hash for each module, and for each environment variable that the user's modules read."""
     hashes = code.digests
+    for path in code.user_files.values():
+        for name in mentions(path).variables & os.environ.keys():
+            hashes[f"${name}"] = digest(os.environ[name])
     if any(name.startswith("__main__.") for name in names):
         hashes["a script's globals"] = uuid.uuid4().hex  # unknowable, so it is never reused
     return hashes

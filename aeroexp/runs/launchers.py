@@ -1,6 +1,7 @@
 """Where jobs run. Each launcher turns a piece of work into a future, and one failure stays one."""
 
 import importlib
+import multiprocessing
 import os
 import threading
 import time
@@ -82,7 +83,7 @@ class Joblib(Launcher):
             if last.done() and isinstance(last.exception(), BrokenProcessPool):
                 del self._pools[pool]
         pool = next((pool for pool, last in self._pools.items() if last.done()), None)
-        pool = pool or ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),))
+        pool = pool or ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),))
         self._pools[pool] = pool.submit(_side_by_side(work))
         return self._pools[pool]
 
@@ -92,10 +93,12 @@ class Joblib(Launcher):
         self._pools.clear()
 
 
-def _end_with(parent: int) -> None:
-    """Leave no orphan computing after the command is killed."""
+def _start_worker(parent: int) -> None:
+    # A DataLoader cannot start its workers in loky's way, so go back to the platform's.
+    multiprocessing.set_start_method(None, force=True)
 
     def watch() -> None:
+        """Leave no orphan computing after the command is killed."""
         while psutil.Process().ppid() == parent:
             time.sleep(0.5)
         os._exit(1)

@@ -1,17 +1,19 @@
 """From a recipe to a job: a plain description of one run, with its fingerprint."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from aeroexp.errors import UserError
-from aeroexp.io.files import digest
+from aeroexp.io.files import digest, remembered
 from aeroexp.io.sources import Code, code_of
 from aeroexp.resources import Resources
 from aeroexp.runs import identity, project
-from aeroexp.runs.build import build, construct, targets
-from aeroexp.runs.compose import Config, Recipe, flatten
+from aeroexp.runs.build import build, construct, targets, with_floats
+from aeroexp.runs.compose import GROUPS, Config, Recipe, flatten
 from aeroexp.runs.hardware import Profile
 from aeroexp.runs.identity import Identity
 from aeroexp.tasks.base import require
@@ -31,6 +33,11 @@ class Job:
     @property
     def config(self) -> Config:
         return self.recipe.config
+
+    @property
+    def root(self) -> Path | None:
+        root = self.config["dataset"].get("root")
+        return None if root is None else Path(root)
 
     @property
     def name(self) -> str:
@@ -60,12 +67,13 @@ class _TopLevel:
 
 
 class Planner:
-    """Plans jobs, reading each distinct dataset and set of sources once. Imports no method."""
+    """Plans jobs, reading each distinct dataset and set of sources once."""
 
     def __init__(self) -> None:
         project.import_from(Path.cwd())
         self._code: dict[tuple[str, ...], Code] = {}
         self._data: dict[str, dict[str, str]] = {}
+        self._typed_configs: dict[str, Config] = {}
 
     def plan(self, recipe: Recipe) -> Job:
         config = recipe.config
@@ -77,6 +85,8 @@ class Planner:
                 raise UserError(f"conf/{group}/{recipe.names[group]}.yaml needs a _target_.")
         names = tuple(targets(config))
         code = self._code_of(*names, *ALWAYS_USED)
+        config = config | {group: self._typed(config[group]) for group in GROUPS[:3]}
+        recipe = replace(recipe, config=config)
         uses_torch = "torch" in self._code_of(*targets(config["method"])).libraries
         resources = profile_of(config).resolve(uses_torch)
         settled = {"device": resources.device, "precision": resources.precision}
@@ -88,6 +98,19 @@ class Planner:
             identity.versions(code),
         )
         return Job(recipe, found, resources, Path.cwd(), code)
+
+    def _typed(self, config: Config) -> Config:
+        """It takes an import to read annotations, so the answer is kept for the next command."""
+        code = self._code_of(*targets(config), with_floats.__module__)
+        key = digest(repr(config), identity.code_hashes(code, targets(config)), code.versions)
+
+        def typed() -> str:
+            with project.only_importing(code):
+                return yaml.safe_dump(with_floats(config), sort_keys=False)
+
+        if key not in self._typed_configs:
+            self._typed_configs[key] = yaml.safe_load(remembered(key, typed))
+        return self._typed_configs[key]
 
     def _code_of(self, *names: str) -> Code:
         if names not in self._code:

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,8 +14,11 @@ import psutil
 from aeroexp.errors import UserError
 from aeroexp.io.files import file_digest
 from aeroexp.io.sources import Code, code_of, loaded_user_files
+from aeroexp.runs import inputs
 
+_CLOCK_TICK = 0.02  # seconds by which a file's time can lag
 _folder: str | None = None
+_checked_at: dict[str, float] = {}
 _imported: dict[str, tuple[Path, str]] = {}
 
 
@@ -30,7 +34,7 @@ def import_from(folder: Path) -> None:
 
 
 def refresh(names: Iterable[str]) -> None:
-    """Forget the user's modules behind `names` if any has changed since it was imported.
+    """Forget the user's modules behind `names` if any has changed, or a file that it read.
 
     Else a notebook would run old code under the new code's fingerprint.
     """
@@ -46,12 +50,15 @@ def refresh(names: Iterable[str]) -> None:
     if any(_is_stale(name, state) for name, state in now.items()):
         for name in files:
             sys.modules.pop(name, None)
+        inputs.forget(files.values())
+    inputs.watch(files.values())
     for name, path in files.items():
         if name not in sys.modules and path.suffix == ".py":
             # Bytecode is checked by size and whole seconds, which a quick edit leaves the same.
             with suppress(OSError):
                 Path(importlib.util.cache_from_source(str(path))).unlink()
     _imported.update(now)
+    _checked_at.update(dict.fromkeys(now, time.time() - _CLOCK_TICK))
 
 
 @contextmanager
@@ -92,7 +99,11 @@ def git_tags(folder: Path) -> dict[str, str]:
 def _is_stale(name: str, state: tuple[Path, str]) -> bool:
     if name not in sys.modules:
         return False
-    if name in _imported:
-        return _imported[name] != state
-    same_file = getattr(sys.modules[name], "__file__", None) == str(state[0])
-    return not same_file or state[0].stat().st_ctime > psutil.Process().create_time() - 1
+    path = state[0]
+    if name in _imported and (_imported[name] != state or inputs.have_changed(path)):
+        return True
+    if name not in _imported and getattr(sys.modules[name], "__file__", None) != str(path):
+        return True
+    since = _checked_at.get(name) or psutil.Process().create_time() - 1
+    files = [*map(Path, inputs.named_in(path)), *([] if name in _imported else [path])]
+    return any(file.exists() and file.stat().st_ctime > since for file in files)

@@ -6,25 +6,23 @@ runs that this user made, as shown by a signature, or with `trust`.
 """
 
 import hashlib
-import hmac
 import inspect
 import pickle
-import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import platformdirs
-from filelock import FileLock
 
 from aeroexp.errors import UserError
-from aeroexp.io.files import file_digest, replacing
+from aeroexp.io.files import file_digest
 from aeroexp.io.sources import code_of
-from aeroexp.runs import project
+from aeroexp.runs import inputs, probes, project
 from aeroexp.runs.build import build, locate, targets
-from aeroexp.store.record import SIGNATURE, SUMMARY, Record
+from aeroexp.runs.identity import some
+from aeroexp.runs.signing import is_mine
+from aeroexp.store.record import PROBES, Record
 from aeroexp.tasks.base import Task
 
 _SKOPS, _PICKLE = "method.skops", "method.pkl"
@@ -68,9 +66,29 @@ def load(record: Record, *, trust: bool = False) -> Any:
         names += skops.io.get_untrusted_types(data=content)
     require_trust(record, names, trust)
     _import_its_code(record)
+    task = task_of(record, trust=trust)
     if summary.method_file:
-        return deserialise(summary.method_file, content)
-    return task_of(record, trust=trust).adopt(build(config, "method"))
+        method = deserialise(summary.method_file, content)
+    else:
+        method = task.adopt(build(config, "method"))
+    if record.path(PROBES).exists() and not probes.still_answers(
+        task, method, record.table(PROBES)
+    ):
+        raise UserError(
+            f"The method of run {record.run_id} no longer gives the answers that it gave, since "
+            f"something that it uses has changed ({_changes(record)}). Run it again, or go back to "
+            f"what it was made with: aeroexp {summary.aeroexp_version}."
+        )
+    return method
+
+
+def _changes(record: Record) -> str:
+    summary = record.summary
+    code = code_of(targets(summary.config["method"]))
+    names = inputs.changed(summary.inputs, None)
+    names += [name for name, now in code.digests.items() if summary.code.get(name) != now]
+    names += [name for name, now in code.versions.items() if summary.versions.get(name) != now]
+    return some(names) or "perhaps a file that a setting names"
 
 
 def method_bytes(record: Record) -> bytes:
@@ -123,25 +141,3 @@ def _import_its_code(record: Record) -> None:
         stored = summary.sources[modules[0]]
         project.import_from(record.path(stored).parents[stored.count("/") - 1])
     project.refresh(modules)
-
-
-def signature(summary: bytes) -> bytes:
-    """The summary holds the config and the hashes of the method and the code, so it covers all."""
-    path = _key_file()
-    if not path.exists():
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                with replacing(path) as partial:
-                    partial.touch(mode=0o600)
-                    partial.write_bytes(secrets.token_bytes(32))
-    return hmac.new(path.read_bytes(), summary, "sha256").hexdigest().encode()
-
-
-def _key_file() -> Path:
-    return platformdirs.user_config_path("aeroexp") / "signing.key"
-
-
-def is_mine(record: Record) -> bool:
-    with suppress(UserError, OSError):
-        return hmac.compare_digest(record.read(SIGNATURE), signature(record.read(SUMMARY)))
-    return False

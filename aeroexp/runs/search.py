@@ -1,7 +1,7 @@
 """Optuna's search over settings, judged on validation data alone."""
 
 import logging
-import statistics
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,34 +9,17 @@ from typing import Any
 from pydantic import PositiveInt
 
 from aeroexp.errors import UserError
-from aeroexp.runs import saved
 from aeroexp.runs.compose import Overrides, expand
 from aeroexp.runs.executor import Result
 from aeroexp.runs.hydra_adapter import Choices, Interval
 from aeroexp.runs.launchers import optional
-from aeroexp.store.record import Record
-from aeroexp.tasks.scoring import metric_named
+from aeroexp.runs.selection import require_validation_metric, tested_items, validation_score
 
 log = logging.getLogger("aeroexp")
 _REPEATS = ("seed", "dataset.fold")  # averaged over: a lucky one is no setting
-
-
-def validation_score(record: Record, metric: str | None) -> float:
-    """The run's `val/...` metric, signed so that more is better."""
-    task = saved.task_of(record)
-    metrics = record.summary.metrics
-    name = metric or f"val/{next(iter(task.metrics))}"
-    if name not in metrics:
-        known = ", ".join(key for key in metrics if key.startswith("val/"))
-        hint = f"It has {known}." if known else "Give its dataset a validation part."
-        raise UserError(f"{record.summary.name} has no {name}. {hint}")
-    meaning = metric_named(task, name.split("/")[1], record.predictions)
-    return metrics[name] if meaning.higher_is_better else -metrics[name]
-
-
-def require_validation_metric(metric: str | None) -> None:
-    if metric is not None and not metric.startswith("val/"):
-        raise UserError(f"Settings are never chosen on test data. Use val/{metric}.")
+_CHOOSES_THE_DATA = re.compile(
+    r"\+*(dataset.*|seed|augmentation|augmentation\.\w*(conditions|seed))"
+)
 
 
 @dataclass
@@ -68,8 +51,8 @@ class Search:
                 if len(done) < len(group):
                     study.tell(trial, state=optuna.trial.TrialState.FAIL)
                     continue
-                scores = [validation_score(result.record, self.metric) for result in done]
-                study.tell(trial, statistics.mean(scores))
+                runs = [result.record for result in done]
+                study.tell(trial, validation_score(runs, self.metric, tested_items(runs)))
         if any(trial.value is not None for trial in study.trials):
             best = " ".join(f"{key}={value}" for key, value in study.best_params.items())
             log.info("Best on validation (%.4f): %s", abs(study.best_value), best)
@@ -87,6 +70,6 @@ class Search:
                 space[key] = distributions.CategoricalDistribution(value.values)
         if not space:
             raise UserError("Give Optuna something to search: 'method.C=tag(log,interval(0.1,10))'")
-        if moving := [key for key in space if key.startswith("dataset") or key in _REPEATS]:
+        if moving := [key for key in space if _CHOOSES_THE_DATA.fullmatch(key)]:
             raise UserError(f"Searching {moving[0]} would pick easy data, not a good setting.")
         return space

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aeroexp.store.record import CURVES, EXHIBITS, VAL_PREDICTIONS, Record
+from aeroexp.runs.identity import test_set_digest
+from aeroexp.store.record import CURVES, EXHIBITS, SPLITS, VAL_PREDICTIONS, Record
 from aeroexp.tasks.base import Task
 from aeroexp.tasks.drawing import NothingToDraw
 from aeroexp.tasks.metrics import Metric, Weigh, unweighted
@@ -50,6 +51,21 @@ class Run:
             raise NothingToDraw("It is made from the images, which were left out.")
         with np.load(self.record.path(EXHIBITS), allow_pickle=False) as arrays:
             return dict(arrays)
+
+    @cached_property
+    def data(self) -> str:
+        """Names its data, whatever the split: files by their content, a generator by its name."""
+        summary = self.record.summary
+        return summary.data_hash if self.record.data_hashes else summary.names["dataset"]
+
+    @cached_property
+    def test_set(self) -> str:
+        settings, data = self.record.summary.settings, self.record.data_hashes
+        return test_set_digest(self.task, settings, data, self.record.table(SPLITS))
+
+    def units(self, *, validation: bool) -> set[str]:
+        parts = (self._val if validation else self._test).values()
+        return {unit for rows in parts for unit in rows["unit"].unique()}
 
     @cached_property
     def _test(self) -> Conditions:

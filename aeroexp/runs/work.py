@@ -7,12 +7,14 @@ import time
 from collections.abc import Mapping
 from contextlib import chdir
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from aeroexp.runs import saved
 from aeroexp.runs.execute import Fit, execute
 from aeroexp.runs.plan import Job
 from aeroexp.store.record import Outcome, Record
+from aeroexp.store.secrets import HIDDEN, masked
 from aeroexp.store.store import Store
 from aeroexp.tasks.base import companion
 
@@ -23,20 +25,26 @@ log = logging.getLogger("aeroexp")
 class LiveCurves:
     """Sends training curves to the store while they grow, at most once a second."""
 
-    uri: str
+    address: str  # without its password, since a cluster keeps a job in a file
     run_id: str
     sent: int = 0
     _waiting: list[tuple[str, int, float]] = field(default_factory=list)
     _last: float = field(default_factory=time.monotonic)
-    _store: Store | None = None
 
     def __call__(self, values: Mapping[str, float], step: int) -> None:
         self._waiting += [(name, int(step), float(value)) for name, value in values.items()]
-        if abs(time.monotonic() - self._last) >= 1:
-            self._store = self._store or Store(self.uri)
+        if abs(time.monotonic() - self._last) >= 1 and self._store:
             self._store.log(self.run_id, self._waiting)
             self.sent += len(self._waiting)
             self._waiting, self._last = [], time.monotonic()
+
+    @cached_property
+    def _store(self) -> Store | None:
+        """None where a worker's environment lacks the password. The curves then go at the end."""
+        if HIDDEN not in self.address:
+            return Store(self.address)
+        uri = os.environ.get("MLFLOW_TRACKING_URI", "")
+        return Store(uri) if masked(uri, uri) == self.address else None
 
 
 @dataclass

@@ -22,7 +22,10 @@ _TAGGED = """
     ORDER BY runs.start_time DESC
 """
 _WITH_PREFIX = """
-    SELECT run_uuid, artifact_uri FROM runs WHERE run_uuid GLOB ? AND status = 'FINISHED'
+    SELECT run_uuid, artifact_uri FROM runs
+    JOIN experiments ON experiments.experiment_id = runs.experiment_id
+    WHERE run_uuid GLOB ? AND status = 'FINISHED'
+      AND runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'
 """
 _OUR_EXPERIMENTS = """
     SELECT experiments.experiment_id, artifact_location FROM experiments

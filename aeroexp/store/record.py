@@ -13,11 +13,13 @@ import pandas as pd
 import yaml
 
 from aeroexp.errors import UserError
+from aeroexp.store import migrations
 
-FORMAT = 1
+FORMAT = 2
 SUMMARY, DATA_HASHES, EXHIBITS = "run.json", "data_hashes.json", "exhibits.npz"
 PREDICTIONS, VAL_PREDICTIONS = "predictions.parquet", "val_predictions.parquet"
 SPLITS, CURVES, CONFIG, SIGNATURE = "splits.parquet", "curves.parquet", "config.yaml", "signature"
+PROBES = "probes.parquet"
 
 
 @dataclass
@@ -34,7 +36,8 @@ class Summary:
     data_dir: str
     settings: dict[str, Any]
     data_hash: str
-    test_hash: str  # of the test items and their content
+    pixel_ranges: dict[str, list[float]]  # the values that became black and white, in deep images
+    inputs: dict[str, str | None]  # the other files that the user's code read, with their hashes
     code: dict[str, str]
     sources: dict[str, str]  # the user's modules, and the file of this run that holds each
     versions: dict[str, str]
@@ -46,6 +49,7 @@ class Summary:
     fit_timed_on: str | None  # the machine, or None if it was not ours alone
     evaluation_timed_on: str | None
     fitted: bool
+    deterministic: bool  # known not to depend on the seed
     method_file: str | None
     method_hash: str | None
     format: int = FORMAT
@@ -101,7 +105,9 @@ class Record:
         content = json.loads(self.read(SUMMARY))
         if content["format"] > FORMAT:
             raise UserError(f"Run {self.run_id} was stored by a newer aeroexp. Upgrade to read it.")
-        return Summary(**content)
+        return Summary(
+            **migrations.summary_from_format_1(content) if content["format"] == 1 else content
+        )
 
     @cached_property
     def data_hashes(self) -> dict[str, str]:

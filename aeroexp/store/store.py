@@ -5,11 +5,11 @@ import platform
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
@@ -19,6 +19,7 @@ from aeroexp.errors import UserError
 from aeroexp.io.files import cache_dir, digest
 from aeroexp.store.database import Database
 from aeroexp.store.record import FORMAT, PREDICTIONS, SUMMARY, Record
+from aeroexp.store.secrets import masked, passwords_in
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -28,15 +29,33 @@ FINGERPRINT, FIT, SLOT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
 REPORT, _HOST, _FORMAT = "aeroexp.report", "aeroexp.host", "aeroexp.format"
 
 
-@contextmanager
-def _explaining() -> Iterator[None]:
-    """A full disk or a server that is down is no bug, and gets one line."""
-    from mlflow.exceptions import MlflowException
+class MissingRun(UserError):
+    """The run was never finished, or has been deleted."""
 
-    try:
-        yield
-    except MlflowException as error:
-        raise UserError(f"MLflow failed: {error.message.splitlines()[0]}") from error
+
+class _Client:
+    """MLflow's client, whose failures are one line, and never show the address's password."""
+
+    def __init__(self, uri: str) -> None:
+        from mlflow import MlflowClient
+
+        self._uri = uri
+        self._client = self._call(MlflowClient, uri)
+
+    def __getattr__(self, name: str) -> Any:
+        return partial(self._call, getattr(self._client, name))
+
+    def _call(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        from mlflow.exceptions import MlflowException
+
+        secret = bool(passwords_in(self._uri))
+        try:
+            return function(*arguments, **options)
+        except Exception as error:  # a full disk or a server that is down is no bug
+            if not secret and not isinstance(error, MlflowException):
+                raise
+            cause = masked(str(error).strip().partition("\n")[0], self._uri)
+            raise UserError(f"MLflow failed: {cause}") from None if secret else error
 
 
 class Store:
@@ -44,28 +63,27 @@ class Store:
 
     def __init__(self, uri: str | None = None) -> None:
         uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlruns/mlflow.db"
-        if urlparse(uri).scheme in ("", "file") and uri != "databricks":
-            raise UserError(
-                f"MLFLOW_TRACKING_URI={uri} is a file store, which MLflow has retired. "
-                "Use sqlite:///PATH/mlflow.db or a server's address."
-            )
         self.database: Database | None = None
         if uri.startswith("sqlite:///"):
             self.database = Database(Path(uri.removeprefix("sqlite:///")).absolute())
-            self.uri = f"sqlite:///{self.database.path}"
+            uri = f"sqlite:///{self.database.path}"
+        self.uri = uri
+        self.address = masked(uri, uri)  # the form to show, or to write to a file
+        if uri.partition(":")[0] == "file" or ("://" not in uri and uri != "databricks"):
+            raise UserError(
+                f"MLFLOW_TRACKING_URI={self.address} is a file store, which MLflow has retired. "
+                "Use sqlite:///PATH/mlflow.db or a server's address."
+            )
+        if self.database:
             self.notes = self.database.path.parent / f".{self.database.path.stem}"
         else:
-            self.uri = uri
-            self.notes = cache_dir() / "stores" / digest(uri)
+            self.notes = cache_dir() / "stores" / digest(self.address)
 
     @cached_property
     def client(self) -> "MlflowClient":
-        from mlflow import MlflowClient
-
-        with _explaining():
-            if self.database:
-                self.database.create()
-            return MlflowClient(self.uri)
+        if self.database:
+            self.database.create()
+        return cast("MlflowClient", _Client(self.uri))
 
     # Finding runs
 
@@ -100,7 +118,10 @@ class Store:
         """The run with this id, or with the only id that starts so."""
         rows = self._with_prefix(run_id) if re.fullmatch(r"[0-9a-f]{6,32}", run_id) else []
         if len(rows) != 1:
-            raise UserError(f"There is no finished run '{run_id}' in {self.uri}.")
+            raise MissingRun(
+                f"There is no finished run '{run_id}' in {self.address}. If it was deleted in "
+                "MLflow, restore it there or run it again."
+            )
         record = self._record(*rows[0])
         if not record.path(SUMMARY).exists():
             raise UserError(f"{run_id} holds a report, or has lost its files. Name a method's run.")
@@ -119,12 +140,11 @@ class Store:
     def _search(self, where: str, experiment: str | None = None) -> list[Any]:
         if self.database and not self.database.path.exists():
             return []
-        with _explaining():
-            experiments = self.client.search_experiments()
-            ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
-            pages = [self.client.search_runs(ids, where)] if ids else []
-            while pages and pages[-1].token:
-                pages.append(self.client.search_runs(ids, where, page_token=pages[-1].token))
+        experiments = self.client.search_experiments()
+        ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
+        pages = [self.client.search_runs(ids, where)] if ids else []
+        while pages and pages[-1].token:
+            pages.append(self.client.search_runs(ids, where, page_token=pages[-1].token))
         return [run for page in pages for run in page]
 
     def _record(self, run_id: str, artifacts: str) -> Record:
@@ -161,14 +181,14 @@ class Store:
     def bury_the_dead(self) -> None:
         """End as KILLED each run that is RUNNING with no process behind it."""
         # Claims on a server's runs are kept on each machine, which can judge only its own.
-        tag, value = (_FORMAT, str(FORMAT)) if self.database else (_HOST, platform.node())
-        for run_id, _, _ in self.tagged(tag, [value], "RUNNING"):
+        formats = [str(number + 1) for number in range(FORMAT)]
+        tag, values = (_FORMAT, formats) if self.database else (_HOST, [platform.node()])
+        for run_id, _, _ in self.tagged(tag, values, "RUNNING"):
             if lock := self.claim(self.client.get_run(run_id).data.tags[FINGERPRINT]):
                 if self.client.get_run(run_id).info.status == "RUNNING":
                     self.client.set_terminated(run_id, "KILLED")
                 lock.release()
 
-    @_explaining()
     def start(
         self, experiment: str, name: str, params: Mapping[str, Any], tags: Mapping[str, str]
     ) -> str:
@@ -181,7 +201,6 @@ class Store:
         self.client.log_batch(run.info.run_id, params=flat)
         return run.info.run_id
 
-    @_explaining()
     def log(self, run_id: str, points: Iterable[tuple[str, int, float]]) -> None:
         from mlflow.entities import Metric
 
@@ -192,13 +211,11 @@ class Store:
     def name_dataset(self, run_id: str, name: str, data_hash: str) -> None:
         """Fill the Dataset column of MLflow's table of runs."""
         from mlflow.entities import Dataset, DatasetInput
-        from mlflow.exceptions import MlflowException
 
-        with suppress(MlflowException):  # two processes can race to register the same one
+        with suppress(UserError):  # two processes can race to register the same one
             dataset = Dataset(name, data_hash[:8], "local", "{}")
             self.client.log_inputs(run_id, [DatasetInput(dataset, [])])
 
-    @_explaining()
     def finish(
         self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str], last: Sequence[str]
     ) -> None:
@@ -219,11 +236,9 @@ class Store:
         """End a run as FAILED or KILLED. If even that fails, the next command buries it."""
         with suppress(Exception):
             self.client.set_terminated(run_id, status)
-            self.client.log_text(run_id, reason, "error.txt")
+            self.client.log_text(run_id, masked(reason, self.uri), "error.txt")
 
     def _experiment(self, name: str) -> str:
-        from mlflow.exceptions import MlflowException
-
         if self.client.get_experiment_by_name(name) is None:
             folder = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:60]
             location = (self.database.artifacts / folder).as_uri() if self.database else None
@@ -231,7 +246,7 @@ class Store:
                 _FORMAT: str(FORMAT),
                 "mlflow.experimentKind": "custom_model_development",
             }
-            with suppress(MlflowException):  # another process may just have made it
+            with suppress(UserError):  # another process may just have made it
                 self.client.create_experiment(name, location, tags)
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:

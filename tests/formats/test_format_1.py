@@ -64,3 +64,19 @@ def test_a_bundle_verifies_and_a_report_can_still_be_bundled(name, capsys):
     assert capsys.readouterr().out.startswith("identical")
     assert main(["bundle", name, "--images", "-o", "again.zip"]) == 0
     assert main(["verify", "again.zip"]) == 0
+
+
+def test_an_old_bundle_is_judged_anew_and_an_edit_in_it_is_found(capsys):
+    shutil.unpack_archive("study.bundle.zip", "bundle")
+    assert main(["verify", "bundle"]) == 0
+    assert "whose method was too narrow" in capsys.readouterr().out
+    content = json.loads(Path("bundle/report/results.json").read_text())
+    cell = content["tables"]["scores"]["rows"][1][2]
+    edits = {"results.json": repr(cell["mean"]), "index.html": cell["text"][:5]}
+    for file, number in {**edits, "tables/scores.tex": cell["text"][:5]}.items():
+        path = Path("bundle/report", file)
+        text = path.read_text()
+        path.write_text(text.replace(number, "0.999"))
+        assert main(["verify", "bundle"]) == 1
+        assert "numbers: " in capsys.readouterr().out
+        path.write_text(text)

@@ -36,6 +36,11 @@ from aeroexp.runs.hydra_adapter import Catalogue, Interval
         ("dataset=image_folder dataset.root=nowhere", "nowhere does not exist"),
         ("dataset=caltech101", "aeroexp data fetch caltech101"),
         ("svm", "key=value"),
+        ("+sede=5", "Nothing reads the setting 'sede'. Did you mean 'seed'?"),
+        ("+trainer.gradient_clip_val=0.5", "Nothing reads the setting 'trainer.gradient_clip_val'"),
+        ("+hydra.sweeper.params.seed=1", "Nothing reads 'hydra.sweeper.params.seed'"),
+        ("+augmentation.blur=3", "Nothing reads 'augmentation.blur'"),
+        ("hydra/sweeper=optuna", "needs a sweep"),
         ("hydra/launcher=jobib", "Did you mean 'joblib'?"),
     ],
 )
@@ -139,3 +144,17 @@ def test_list_shows_the_users_choices_too(own, cli):
     status, output = cli("list")
     assert status == 0
     assert all(name in output for name in ("quick", "sea_tracking", "onboard_dsp", "joblib"))
+
+
+def test_a_top_level_key_may_be_a_value_for_others(own):
+    run = aeroexp.run([*own, "+w=3.0", "method.weight=${w}"])
+    assert run.record.summary.config["method"]["weight"] == 3.0
+
+
+def test_a_methods_module_may_register_a_resolver(own):
+    register = "OmegaConf.register_new_resolver('of_helper', lambda: {}, replace=True)"
+    for weight in (2.0, 3.0):
+        source = f"from omegaconf import OmegaConf\n{register.format(weight)}\nSCALE = 1.0\n"
+        Path("helper.py").write_text(source)
+        run = aeroexp.run([*own, "method.weight=${of_helper:}"])
+        assert run.record.summary.config["method"]["weight"] == weight

@@ -63,7 +63,7 @@ def test_a_failing_job_is_reported_at_once_and_the_others_go_on(own, cli, status
     assert status == 1
     assert output.index("RuntimeError: the method broke (quick.py") < output.index("[2/2]")
     assert statuses() == ["FAILED", "FINISHED"]
-    [(failed, _, _)] = Store().tagged("aeroexp.format", ["1"], "FAILED")
+    [(failed, _, _)] = Store().tagged("aeroexp.format", ["2"], "FAILED")
     assert [each.path for each in Store().client.list_artifacts(failed)] == ["error.txt"]
 
 

@@ -96,3 +96,12 @@ def test_optuna_optimises_validation_and_is_reused(own, cli):
     assert f"Best on validation ({max(means):.4f})" in output
     assert "never chosen on test" in cli("run", "-m", *search, "hydra.sweeper.metric=map")[1]
     assert "easy data" in cli("run", "-m", *search, "dataset.split_seed=0,1")[1]
+
+
+def test_a_dataloader_can_start_workers_inside_a_joblib_worker(own):
+    Path("helper.py").write_text(
+        "from torch.utils.data import DataLoader\n"
+        "[SCALE] = DataLoader([1.0], num_workers=1, collate_fn=lambda batch: batch[0])\n"
+    )
+    results = aeroexp.sweep([*own, "seed=0", "hydra/launcher=joblib"])
+    assert results[0].record.summary.fit_timed_on is None  # it ran in a worker

@@ -1,10 +1,12 @@
 import csv
 import html
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -78,7 +80,7 @@ def test_a_report_has_every_file_and_leads_back_to_its_runs(study, cli, statuses
 @pytest.mark.parametrize(("items", "verdict"), [(32, "holds"), (64, "not comparable")])
 def test_a_subset_is_not_the_papers_data(study, items, verdict):
     Path("whole.yaml").write_text(STUDY.replace("null}", f"null, paper_items: {items}}}", 1))
-    assert aeroexp.reproduce("whole.yaml", preset="short").claims["theirs"].verdict == verdict
+    assert aeroexp.reproduce("whole.yaml").claims["theirs"].verdict == verdict
 
 
 def test_a_failed_run_writes_no_report_and_holds_up_no_other_experiment(study, cli, monkeypatch):
@@ -90,10 +92,47 @@ def test_a_failed_run_writes_no_report_and_holds_up_no_other_experiment(study, c
     assert [path.name for path in Path("reports").iterdir()] == ["study"]
 
 
-def test_one_seed_of_a_random_training_settles_nothing(study):
-    Path("svm.yaml").write_text("extends: study\nmethods: {fair: {method: kmeans}}\n")
-    finding = aeroexp.reproduce("svm.yaml", preset="short").claims["sane"]
-    assert (finding.verdict, "one seed" in finding.reason) == ("inconclusive", True)
+@pytest.mark.parametrize(
+    ("method", "verdict"),
+    [
+        ("{method: kmeans}", "inconclusive"),
+        ("{method: quick}", "inconclusive"),
+        ("{method: forest}", "inconclusive"),
+        ("{method: neighbours}", "holds"),
+        ("{method: svm, method.features: hog}", "holds"),
+        ("{method: neighbours, augmentation: corruptions, augmentation.copies: 1}", "inconclusive"),
+    ],
+)
+def test_one_seed_settles_a_claim_only_if_the_fit_is_known_not_to_be_random(study, method, verdict):
+    Path("conf/method/forest.yaml").write_text("_target_: sklearn.ensemble.RandomForestClassifier")
+    Path("conf/method/neighbours.yaml").write_text(
+        "_target_: sklearn.neighbors.KNeighborsClassifier"
+    )
+    Path("one.yaml").write_text(f"extends: study\nfigures: null\nmethods: {{fair: {method}}}\n")
+    finding = aeroexp.reproduce("one.yaml", preset="short").claims["sane"]
+    assert (finding.verdict, "one seed" in finding.reason) == (verdict, verdict != "holds")
+
+
+def test_a_row_with_fewer_seeds_is_compared_on_the_splits_that_it_has(study):
+    Path("fewer.yaml").write_text(
+        "extends: study\nmethods: {blind: {method: quick, method.weight: 0.001, seeds: [0]}}\n"
+        "claims: {c: {text: T, measure: 'map(fair, colours) - map(blind, colours)', above: 0}}\n"
+    )
+    report = aeroexp.reproduce("fewer.yaml", ["seeds=[0,1,2]"])
+    fair, blind = ([r.metrics["map"] for r in runs] for runs in report.results.runs.values())
+    assert np.mean(fair) != fair[0]
+    assert report.claims["c"].value == pytest.approx(fair[0] - blind[0])
+    assert "on the splits that they share" in " ".join(report.tables["scores"].notes)
+
+
+def test_a_learning_curve_on_generated_data_is_like_for_like(project):
+    Path("curve.yaml").write_text(
+        "seeds: [0]\ndatasets: {spacecraft_synthetic: {dataset.test_per_class: 2}}\nmethods:\n"
+        "  few: {method: kmeans, dataset.train_per_class: 2}\n"
+        "  more: {method: kmeans, dataset.train_per_class: 4}\n"
+    )
+    [note] = aeroexp.reproduce("curve.yaml").tables["table1"].data
+    assert re.search(r"For few: .*\(10 train.*For more: .*\(20 train", note)
 
 
 def test_times_taken_under_contention_stay_out_until_retimed(study):
@@ -145,6 +184,12 @@ def test_labels_stay_text_in_every_format_and_the_latex_compiles(study):
         ("claims: {c: {text: T, measure: 'map(fair, colours)'}}", "give one of above"),
         ("figures: {f: {title: F, draw: no.such}}", "Cannot import no.such"),
         ("seeds: [", "not valid YAML"),
+        ("methods: {fair: {method: quick, seed: 5}}", "an entry runs the experiment's seeds"),
+        ("methods: {fair: {method: quick, seeds: [5]}}", "an entry runs the experiment's seeds"),
+        ("tables: {t: {title: T, options: {a: 1}}}", "t.options: it has no effect"),
+        ("methods: {fair: {method: quick, dataset.split_seed: 7}}", "on different items"),
+        ("methods: {fair: {method: quick, dataset.test_fraction: 0.4}}", "on different items"),
+        ("methods: {fair: {method: quick, augmentation: corruptions}}", "different conditions"),
     ],
 )
 def test_a_bad_experiment_file_is_refused_before_any_work(study, cli, change, expected):

@@ -7,12 +7,12 @@ import pytest
 
 import aeroexp
 from aeroexp.io.images import read_image
-from aeroexp.runs import saved
+from aeroexp.runs import saved, signing
 
 
 @pytest.fixture
 def become_someone_else(monkeypatch, tmp_path):
-    return lambda: monkeypatch.setattr(saved, "_key_file", lambda: tmp_path / "another.key")
+    return lambda: monkeypatch.setattr(signing, "_key_files", lambda: [tmp_path / "another.key"])
 
 
 def test_predict_and_load_agree_with_the_run_even_after_its_source_changes(own, cli):

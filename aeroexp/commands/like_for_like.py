@@ -1,0 +1,64 @@
+"""Refusing an experiment, before it runs, that would compare methods on different tests."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from aeroexp import resources
+from aeroexp.errors import UserError
+from aeroexp.report.experiment import Experiment, Pair
+from aeroexp.report.expression import Expression, Term
+from aeroexp.runs.build import build
+from aeroexp.runs.identity import test_set_digest
+from aeroexp.runs.plan import Job, open_dataset
+from aeroexp.tasks.base import CLEAN
+from aeroexp.tasks.metrics import SHARED_METRICS
+
+
+def require_like_for_like(experiment: Experiment, jobs: Mapping[Pair, Sequence[Job]]) -> None:
+    for where, terms in _comparisons(experiment):
+        present = [term for term in terms if (term.method, term.dataset) in jobs]
+        for first, other in itertools.combinations(present, 2):
+            if first.dataset != other.dataset or first.method == other.method:
+                continue
+            both = [jobs[term.method, term.dataset] for term in (first, other)]
+            averaged = not (first.condition or other.condition or first.metric in SHARED_METRICS)
+            if any(_tests_differ(*same_seed) for same_seed in zip(*both, strict=False)):
+                how, way_out = "on different items", "Move their dataset settings"
+            elif averaged and _conditions_differ(both[0][0], both[1][0]):
+                how, way_out = "under different conditions", "Name one, or move the augmentation"
+            else:
+                continue
+            raise UserError(
+                f"{where} would compare '{first.method}' with '{other.method}' on "
+                f"{first.dataset}, but they are tested {how}. {way_out} into entries under "
+                "`datasets`, so that each test has a column of its own."
+            )
+
+
+def _comparisons(experiment: Experiment) -> Iterator[tuple[str, list[Term]]]:
+    """The terms of each claim, and of each column of a table."""
+    for name, claim in experiment.claims.items():
+        yield f"The claim {name}", Expression(claim.measure).terms
+    for name, table in experiment.tables.items():
+        conditions: list[str | None] = [*(table.conditions or [CLEAN] * bool(table.draw))] or [None]
+        for metric, condition in itertools.product(table.metrics or [""], conditions):
+            terms = [Term(metric, *pair, condition) for pair in experiment.pairs_of(table)]
+            yield f"The table {name}", terms
+
+
+def _tests_differ(*jobs: Job) -> bool:
+    def test_set(job: Job) -> str:
+        dataset, identity = open_dataset(job.recipe), job.identity
+        with resources.using(job.resources):
+            return test_set_digest(dataset.task, identity.settings, identity.data, dataset.splits())
+
+    first, other = ({**job.config["dataset"], "protocols": None} for job in jobs)
+    return first != other and len(set(map(test_set, jobs))) > 1
+
+
+def _conditions_differ(*jobs: Job) -> bool:
+    def averaged_over(config: dict) -> frozenset[str]:
+        return frozenset(getattr(build(config, "augmentation"), "conditions", ())) - {CLEAN}
+
+    first, other = (job.config["augmentation"] for job in jobs)
+    return first != other and averaged_over(first) != averaged_over(other)
