@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = ["UserError", "load", "reproduce", "run", "sweep"]
 _COMMANDS = {"load": "use", "reproduce": "reproduce", "run": "run", "sweep": "run"}
+_COMMANDS["_load_pyfunc"] = "served"  # exported models name this package as their loader
 
 
 def __getattr__(name: str) -> Any:

@@ -13,9 +13,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import average_precision_score
 from sklearn.svm import LinearSVC
 
-from aeroexp.io.cache import relocated
 from aeroexp.io.files import data_dir
 from aeroexp.io.images import write_image
+from aeroexp.provenance.cache import relocated
 from aeroexp.tasks.classification.datasets.caltech101 import Caltech101
 from aeroexp.tasks.classification.datasets.image_csv import ImageCsv
 from aeroexp.tasks.classification.datasets.image_folder import ImageFolder
@@ -25,13 +25,14 @@ from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.methods.features import Hog
 from aeroexp.tasks.classification.methods.ssim_bucket_svm import SsimBucketSvm
 from aeroexp.tasks.classification.methods.ssim_buckets import SsimBuckets
+from aeroexp.tasks.classification.methods.ssim_buckets.ssim import Ssim
 from aeroexp.tasks.classification.methods.svm import Svm
 from aeroexp.tasks.classification.metrics import mean_average_precision
-from aeroexp.vision import copies, sift
+from aeroexp.vision import sift
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.hog import hog
+from aeroexp.vision.near_copies import copies
 from aeroexp.vision.resizing import square
-from aeroexp.vision.ssim import Ssim
 from benchmarks.harness import Row, measure
 
 once = partial(measure, repeats=1)

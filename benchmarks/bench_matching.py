@@ -20,6 +20,7 @@ from aeroexp.tasks.matching.datasets.folder import PairFolder
 from aeroexp.tasks.matching.datasets.pairs import Pairs
 from aeroexp.tasks.matching.datasets.synthetic import SyntheticPairs
 from aeroexp.tasks.matching.methods.gradient_mi import GradientMI
+from aeroexp.tasks.matching.methods.gradient_mi.mutual_information import gradient_mi, prepare
 from aeroexp.tasks.matching.methods.krawtchouk_bp import KrawtchoukBP
 from aeroexp.tasks.matching.methods.krawtchouk_search import KrawtchoukSearch
 from aeroexp.tasks.matching.methods.ncc import NCC
@@ -28,7 +29,6 @@ from aeroexp.tasks.matching.methods.structure_correlation import StructureCorrel
 from aeroexp.tasks.matching.methods.wavelet_hu import WaveletHu
 from aeroexp.tasks.matching.queries import Example, Query
 from aeroexp.tasks.matching.task import Examples
-from aeroexp.vision.alignment.mutual_information import gradient_mi, prepare
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.moments import central, hu_invariants, window_moments
 from benchmarks.harness import Row, measure

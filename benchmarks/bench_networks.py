@@ -12,15 +12,15 @@ import torch
 from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.io.hub import revision
-from aeroexp.runs.hardware import Profile
+from aeroexp.runner.hardware import Profile
 from aeroexp.tasks.classification.augmentation import PAPER_CONDITIONS, Corruptions, parse_condition
 from aeroexp.tasks.classification.datasets.aircraft_synthetic import AircraftSynthetic
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.methods.sift_hu_svm import SiftHuSvm
-from aeroexp.tasks.classification.networks.backbone import Backbone
-from aeroexp.tasks.classification.networks.densenet import CenterLoss, DenseNet
 from aeroexp.tasks.classification.networks.densenet_classifier import DenseNetClassifier
+from aeroexp.tasks.classification.networks.densenet_classifier.network import CenterLoss, DenseNet
 from aeroexp.tasks.classification.networks.pixels import as_tensor
+from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
 from aeroexp.trainers.lightning import quiet
 from benchmarks.harness import Row, measure
 

@@ -24,11 +24,11 @@ from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
 from aeroexp.tasks.tracking.methods.edges import default_forest, generated_examples
 from aeroexp.tasks.tracking.methods.kcf import Kcf
-from aeroexp.tasks.tracking.protocols import plan
+from aeroexp.tasks.tracking.methods.sea_kcf.horizon import find_horizon
 from aeroexp.tasks.tracking.score import score
 from aeroexp.tasks.tracking.sequences import Sequence
+from aeroexp.tasks.tracking.trials import plan
 from aeroexp.vision.edges.forest import train
-from aeroexp.vision.horizon import find_horizon
 from benchmarks.harness import Row, measure
 
 TOOLKIT = "got10k toolkit" if find_spec("got10k") else ""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from aeroexp.resources import Resources
-from aeroexp.runs.hardware import PeakMemory, limited
+from aeroexp.runner.hardware import PeakMemory, limited
 
 
 @dataclass(frozen=True)

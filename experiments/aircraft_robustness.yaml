@@ -50,31 +50,31 @@ tables:
 figures:
   fig2:
     title: Feature maps
-    draw: aeroexp.tasks.classification.aircraft_figures.feature_maps
+    draw: aeroexp.papers.aircraft_robustness.figures.feature_maps
     methods: [densenet_hog_center]
   fig3:
     title: An image and its HOG
-    draw: aeroexp.tasks.classification.aircraft_figures.hog_picture
+    draw: aeroexp.papers.aircraft_robustness.figures.hog_picture
     methods: [densenet_hog_center]
   fig5:
     title: Features under softmax loss and under the joint loss
     note: White dots are the classes' means.
-    draw: aeroexp.tasks.classification.aircraft_figures.feature_scatter
+    draw: aeroexp.papers.aircraft_robustness.figures.feature_scatter
     methods: [densenet, densenet_hog_center]
   fig7:
     title: A test image under each condition
-    draw: aeroexp.tasks.classification.aircraft_figures.corrupted_samples
+    draw: aeroexp.papers.aircraft_robustness.figures.corrupted_samples
     methods: [densenet_hog_center]
   fig8:
     title: Training loss at three learning rates
     note: *short
-    draw: aeroexp.tasks.classification.aircraft_figures.training_curves
+    draw: aeroexp.papers.aircraft_robustness.figures.training_curves
     options: {curves: {train/loss: Training loss}, by: learning_rate}
     methods: [rate_low, both, rate_high]
   fig9:
     title: Accuracy against λ and α
     note: *short
-    draw: aeroexp.tasks.classification.aircraft_figures.sensitivity
+    draw: aeroexp.papers.aircraft_robustness.figures.sensitivity
     options:
       sweeps:
         - {key: center_lambda, label: λ (α = 0.5), at: {center_alpha: 0.5}}
@@ -82,18 +82,18 @@ figures:
     methods: [hog, lambda_low, lambda_mid, lambda_high, alpha_low, both, alpha_high]
   fig10:
     title: The joined feature vector
-    draw: aeroexp.tasks.classification.aircraft_figures.joined_vector
+    draw: aeroexp.papers.aircraft_robustness.figures.joined_vector
     methods: [densenet_hog_center]
   fig11:
     title: Accuracy and loss during training
     note: The joint method's loss includes its centre loss.
-    draw: aeroexp.tasks.classification.aircraft_figures.training_curves
+    draw: aeroexp.papers.aircraft_robustness.figures.training_curves
     options: {curves: {validation/accuracy: Validation accuracy, train/loss: Training loss}}
     methods: [densenet, densenet_hog_center]
   fig12:
     title: Within-class variance of the features
     note: As a share of their total variance, so that shrinking every feature gains nothing.
-    draw: aeroexp.tasks.classification.aircraft_figures.feature_variance
+    draw: aeroexp.papers.aircraft_robustness.figures.feature_variance
     methods: [densenet, densenet_hog_center]
 
 claims:

@@ -36,25 +36,25 @@ tables:
     note: &changes >-
       Shifted is 10 px right and up, turned is 10° clockwise. The theory covers a whole object on
       black; a patch cut afresh from the changed scene has other content.
-    draw: aeroexp.tasks.matching.tables.descriptors
+    draw: aeroexp.papers.scene_matching.figures.descriptors
     methods: [krawtchouk_bp]
     datasets: [known]
   table2:
     title: The same after PCA
     note: *changes
-    draw: aeroexp.tasks.matching.tables.descriptors
+    draw: aeroexp.papers.scene_matching.figures.descriptors
     options: {prefix: "y"}
     methods: [krawtchouk_bp]
     datasets: [known]
   table3:
     title: True and found positions (x, y) of upright patches in the first test frames
-    draw: aeroexp.tasks.matching.tables.positions
+    draw: aeroexp.papers.scene_matching.figures.positions
     methods: [krawtchouk_bp, nearest_patch, structure_correlation, added]
     datasets: [known]
   table4:
     title: Signed error (dx, dy) with the patch rotated, in the first test frames
     note: In pixels; right and down are positive.
-    draw: aeroexp.tasks.matching.tables.signed_errors
+    draw: aeroexp.papers.scene_matching.figures.signed_errors
     methods: [krawtchouk_bp, structure_correlation, added]
     datasets: [known]
   table5:
@@ -78,11 +78,11 @@ tables:
 figures:
   fig1:
     title: The three infrared patches of table1
-    draw: aeroexp.tasks.matching.figures.studied_patches
+    draw: aeroexp.papers.scene_matching.figures.studied_patches
     <<: &paper {methods: [krawtchouk_bp], datasets: [known]}
   fig2:
     title: The network's training curve
-    draw: aeroexp.tasks.matching.figures.training_curve
+    draw: aeroexp.papers.scene_matching.figures.training_curve
     <<: *paper
   fig3:
     title: Krawtchouk + BP on the first video pair
@@ -95,7 +95,7 @@ figures:
     <<: *paper
   fig5:
     title: Rotated patches, and the error of Krawtchouk + BP
-    draw: aeroexp.tasks.matching.figures.rotated_patches
+    draw: aeroexp.papers.scene_matching.figures.rotated_patches
     <<: *paper
   unseen_pair:
     title: Structure correlation on an unseen pair

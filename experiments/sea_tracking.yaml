@@ -60,17 +60,17 @@ tables:
 figures:
   fig9:
     title: The posterior of sky after each iteration of EM
-    draw: aeroexp.tasks.tracking.sea_figures.em_iterations
+    draw: aeroexp.papers.sea_tracking.figures.em_iterations
     methods: [sea_kcf]
     datasets: [sea]
   fig10:
     title: From a frame to its horizon
-    draw: aeroexp.tasks.tracking.sea_figures.horizons
+    draw: aeroexp.papers.sea_tracking.figures.horizons
     methods: [sea_kcf]
     datasets: [shake]
   fig11:
     title: The colour map, the edge map and their product, around the true box
-    draw: aeroexp.tasks.tracking.sea_figures.segmentations
+    draw: aeroexp.papers.sea_tracking.figures.segmentations
     methods: [sea_kcf]
     datasets: [sea]
   fig12:

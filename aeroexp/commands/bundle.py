@@ -12,11 +12,11 @@ from typing import Any
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
-from aeroexp.io.sources import code_of
+from aeroexp.provenance import project
+from aeroexp.provenance.sources import code_of
 from aeroexp.report import format_1
 from aeroexp.report.report import RESULTS, Report, parse
 from aeroexp.report.results import Results
-from aeroexp.runs import project
 from aeroexp.store import record as stored
 from aeroexp.store.record import Record
 from aeroexp.store.store import MissingRun, Store

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from aeroexp.commands.run import LAST_SWEEP, Session
+from aeroexp.config.compose import expand
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import digest
 from aeroexp.report.experiment import Entry, Experiment, Output
 from aeroexp.report.report import Report
 from aeroexp.report.results import Results
-from aeroexp.runs import saved
-from aeroexp.runs.compose import expand
-from aeroexp.runs.selection import require_validation_metric, tested_items, validation_score
-from aeroexp.runs.view import Run
+from aeroexp.report.view import Run
+from aeroexp.runner.selection import require_validation_metric, tested_items, validation_score
+from aeroexp.store import saved
 from aeroexp.store.record import VAL_PREDICTIONS, Record
 from aeroexp.store.store import MissingRun, Store
 

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 from aeroexp import resources
+from aeroexp.config.build import build
 from aeroexp.errors import UserError
+from aeroexp.provenance.identity import test_set_digest
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Expression, Term
-from aeroexp.runs.build import build
-from aeroexp.runs.identity import test_set_digest
-from aeroexp.runs.plan import Job, open_dataset
+from aeroexp.runner.plan import Job, open_dataset
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.metrics import SHARED_METRICS
 

@@ -10,21 +10,20 @@ from pathlib import Path
 
 from aeroexp.commands.like_for_like import require_like_for_like
 from aeroexp.commands.run import Session, require_single
+from aeroexp.config.build import locate
+from aeroexp.config.compose import GROUPS, Overrides, compose, flatten
+from aeroexp.config.hydra_adapter import Choices
 from aeroexp.errors import UserError, suggest
-from aeroexp.io import cache
+from aeroexp.provenance import cache, project
 from aeroexp.report import experiment_files
 from aeroexp.report.experiment import Entry, Experiment, Pair
 from aeroexp.report.expression import Expression
 from aeroexp.report.formats import markdown_text
 from aeroexp.report.report import PAGE, Report
 from aeroexp.report.results import Results
-from aeroexp.runs import project
-from aeroexp.runs.build import locate
-from aeroexp.runs.compose import GROUPS, Overrides, compose, flatten
-from aeroexp.runs.executor import Executor, RunsFailed
-from aeroexp.runs.hydra_adapter import Choices
-from aeroexp.runs.launchers import Serial
-from aeroexp.runs.plan import Job, open_dataset
+from aeroexp.runner.executor import Executor, RunsFailed
+from aeroexp.runner.launchers import Serial
+from aeroexp.runner.plan import Job, open_dataset
 from aeroexp.store.record import Record
 from aeroexp.store.store import FINGERPRINT, REPORT, Store
 from aeroexp.tasks.metrics import SHARED_METRICS, Metric

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from aeroexp.config.build import build
+from aeroexp.config.compose import Overrides, compose, expand, take_plugin
+from aeroexp.config.hydra_adapter import Catalogue, Choices
 from aeroexp.errors import UserError
 from aeroexp.io.files import as_text, replacing
-from aeroexp.runs.build import build
-from aeroexp.runs.check import check
-from aeroexp.runs.compose import Overrides, compose, expand, take_plugin
-from aeroexp.runs.executor import Executor, Result
-from aeroexp.runs.hydra_adapter import Catalogue, Choices
-from aeroexp.runs.plan import Job, Planner
+from aeroexp.runner.executor import Executor, Result
+from aeroexp.runner.plan import Job, Planner
+from aeroexp.runner.preflight import check
 from aeroexp.store.store import Store
 
 LAST_SWEEP = "last_sweep.json"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from aeroexp.report.report import Report
-    from aeroexp.runs.executor import Result
+    from aeroexp.runner.executor import Result
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:

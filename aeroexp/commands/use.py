@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from aeroexp.commands.served import scaling_of
 from aeroexp.commands.verify import recipe_of
+from aeroexp.config.build import targets
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import as_text
-from aeroexp.io.sources import code_of
-from aeroexp.runs import saved
-from aeroexp.runs.build import targets
-from aeroexp.runs.hardware import Profile, limited
-from aeroexp.runs.plan import open_dataset
-from aeroexp.runs.served import scaling_of
-from aeroexp.store import models
+from aeroexp.provenance.sources import code_of
+from aeroexp.runner.hardware import Profile, limited
+from aeroexp.runner.plan import open_dataset
+from aeroexp.store import saved
+from aeroexp.store.export import write_model
 from aeroexp.store.store import Store
 from aeroexp.tasks.base import companion
 
@@ -76,5 +76,5 @@ def export(
     method = saved.load(record, trust=trust)
     usage = companion(saved.task_of(record, trust=trust), "usage")
     inputs = usage.example_inputs(open_dataset(recipe_of(record, overrides, trust=trust)))
-    models.write(record, output, "aeroexp.runs.served", inputs, usage.serve(method, inputs))
+    write_model(record, output, "aeroexp", inputs, usage.serve(method, inputs))
     return output

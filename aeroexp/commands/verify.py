@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from aeroexp.config.build import targets
+from aeroexp.config.compose import Recipe, overridden
+from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.errors import UserError
-from aeroexp.io import cache
 from aeroexp.io.files import data_dir
-from aeroexp.runs import saved
-from aeroexp.runs.build import targets
-from aeroexp.runs.check import check
-from aeroexp.runs.compose import Recipe, overridden
-from aeroexp.runs.execute import execute
-from aeroexp.runs.executor import cause_of, changes_since
-from aeroexp.runs.hydra_adapter import Catalogue
-from aeroexp.runs.identity import some
-from aeroexp.runs.plan import Planner
+from aeroexp.provenance import cache
+from aeroexp.provenance.identity import some
+from aeroexp.runner.execute import execute
+from aeroexp.runner.executor import cause_of, changes_since
+from aeroexp.runner.plan import Planner
+from aeroexp.runner.preflight import check
+from aeroexp.store import saved
 from aeroexp.store.record import PREDICTIONS, Record
 from aeroexp.store.store import Store
 

@@ -15,11 +15,11 @@ from aeroexp.io import depth
 from aeroexp.io.decoding import Pixels, decode, may_be_deep
 from aeroexp.io.depth import Range, Ranges
 from aeroexp.io.files import digest, file_digest, files_in, remembered
-from aeroexp.io.sources import code_digest
 from aeroexp.resources import thread_map
 
 _NEVER_DEEP = frozenset({".jpg", ".jpeg", ".jfif", ".bmp", ".webp", ".gif"})
 IMAGE_SUFFIXES = _NEVER_DEEP | {".png", ".tif", ".tiff", ".pgm", ".ppm"}
+_MEASURING_CODE = [Path(__file__).with_stem(name) for name in ("images", "decoding", "depth")]
 _INVISIBLE = 16  # grey levels
 Source = Path | bytes  # a file, or its content
 
@@ -89,7 +89,7 @@ def extents(sources: Sequence[Source]) -> list[tuple[str, Range | None] | None]:
     if all(path.suffix.lower() in _NEVER_DEEP for path in paths):
         return [None] * len(paths)
     with clock.paused():  # part of looking a dataset over, for which no method is charged
-        key = digest(code_digest(__name__), [file_digest(path) for path in paths])
+        key = digest([file_digest(path) for path in (*_MEASURING_CODE, *paths)])
         return remembered(key, lambda: thread_map(measure, paths))
 
 

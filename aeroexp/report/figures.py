@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest
-from aeroexp.io.sources import code_digest, is_own
+from aeroexp.provenance.cache import Stage
+from aeroexp.provenance.sources import code_digest, is_own
 from aeroexp.report.experiment import Output
 from aeroexp.report.results import Results
 from aeroexp.store.record import EXHIBITS

@@ -16,7 +16,7 @@ import numpy as np
 from aeroexp.report.expression import Term
 from aeroexp.report.report import PAGE, Report
 from aeroexp.report.results import Results
-from aeroexp.runs.view import Run
+from aeroexp.report.view import Run
 from aeroexp.tasks.metrics import Weigh, unweighted
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")

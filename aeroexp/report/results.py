@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+from aeroexp.config.build import locate
 from aeroexp.errors import UserError
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Term
 from aeroexp.report.statistics import Draws, Estimate, Measure, Resampling, estimate
-from aeroexp.runs import saved
-from aeroexp.runs.build import locate
-from aeroexp.runs.view import Run
+from aeroexp.report.view import Run
 from aeroexp.seeding import rng_for
+from aeroexp.store import saved
 from aeroexp.store.record import SPLITS, Record
 
 UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"

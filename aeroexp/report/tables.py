@@ -10,7 +10,7 @@ import pandas as pd
 from aeroexp.report.experiment import Output, Pair
 from aeroexp.report.expression import Term
 from aeroexp.report.results import ONE_SEED, UNTIMED, Results
-from aeroexp.runs.view import Run
+from aeroexp.report.view import Run
 from aeroexp.tasks.drawing import NothingToDraw
 
 ABSENT = "–"

@@ -10,8 +10,8 @@ import numpy as np
 from filelock import FileLock
 
 from aeroexp.errors import UserError
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import replacing
+from aeroexp.provenance.cache import Stage
 
 _TAGGED = """
     SELECT runs.run_uuid, tags.value, runs.artifact_uri

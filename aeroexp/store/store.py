@@ -178,7 +178,7 @@ class Store:
         """The same right, waited for in a `with` block."""
         return FileLock(self.notes / "claims" / fingerprint)
 
-    def bury_the_dead(self) -> None:
+    def mark_crashed_runs(self) -> None:
         """End as KILLED each run that is RUNNING with no process behind it."""
         # Claims on a server's runs are kept on each machine, which can judge only its own.
         formats = [str(number + 1) for number in range(FORMAT)]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from aeroexp.errors import UserError
-from aeroexp.io.sources import is_own
+from aeroexp.provenance.sources import is_own
 from aeroexp.tasks.metrics import Metric
 from aeroexp.trainers.trainer import Trainer
 

@@ -1,2 +1,2 @@
 # One job after another, in this process.
-_target_: aeroexp.runs.launchers.Serial
+_target_: aeroexp.runner.launchers.Serial

@@ -1,5 +1,5 @@
 # SLURM, through submitit. Needs the submitit extra.
-_target_: aeroexp.runs.launchers.Submitit
+_target_: aeroexp.runner.launchers.Submitit
 cluster: slurm
 folder: .submitit # for jobs' files and logs; the nodes must see it
 n_jobs: 64 # at most this many submitted at once

@@ -9,7 +9,7 @@ peak_threshold: 0.4 # what separates weak from strong
 retries: 3 # windows tried after a weak peak; the best peak is kept
 lost_below: 0.25 # after a jolt, nothing is learned from a peak under this
 segmenter:
-  _target_: aeroexp.tasks.tracking.methods.sea_kcf_scale.Segmenter
+  _target_: aeroexp.tasks.tracking.methods.sea_kcf.segmenter.Segmenter
   margin: 1.6 # the crop's sides over the target's
   a: 0.9 # the spatial prior at the centre
   smoothing: 2.0 # coupling of the Markov random field; 0 switches it off

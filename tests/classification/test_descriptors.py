@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.metrics import structural_similarity
 
+from aeroexp.tasks.classification.methods.ssim_buckets.ssim import Ssim
 from aeroexp.vision import sift
 from aeroexp.vision.hog import cell_histograms, hog
 from aeroexp.vision.kmeans import kmeans
 from aeroexp.vision.neighbours import nearest_neighbours
-from aeroexp.vision.ssim import Ssim
 
 
 def plain_cells(image, cell, bins, gamma, signed):

@@ -14,9 +14,9 @@ from aeroexp.io.images import images_in, read_image, write_image
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets.image_csv import ImageCsv
 from aeroexp.tasks.classification.datasets.image_folder import ImageFolder
-from aeroexp.tasks.classification.datasets.splitting import deal, fold_split, holdout_split
+from aeroexp.tasks.classification.datasets.splitting import fold_split, holdout_split, split_groups
 from aeroexp.vision.components import linked
-from aeroexp.vision.copies import copy_groups, thumbnail
+from aeroexp.vision.near_copies.copies import copy_groups, thumbnail
 from aeroexp.vision.resizing import square
 
 PAIRS = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 25)), min_size=1, max_size=60)
@@ -67,7 +67,7 @@ def test_linked_gives_connected_components(pairs):
 def test_groups_stay_whole_and_a_class_with_two_reaches_both_parts(pairs, share, seed):
     labels, numbers = np.array(pairs).T
     groups = labels * 100 + numbers
-    parts = deal(labels, groups, [1 - share, share], np.random.default_rng(seed))
+    parts = split_groups(labels, groups, [1 - share, share], np.random.default_rng(seed))
     table = pd.DataFrame({"label": labels, "group": groups, "part": parts})
     assert table.groupby("group")["part"].nunique().max() == 1
     counts = table.groupby("label").nunique()
@@ -78,7 +78,7 @@ def test_large_groups_are_tested_only_where_small_ones_cannot_fill_the_part():
     def tested(sizes, seed):
         groups = np.repeat(np.arange(len(sizes)), sizes)
         return frozenset(
-            groups[deal(0 * groups, groups, [0.8, 0.2], np.random.default_rng(seed)) == 1]
+            groups[split_groups(0 * groups, groups, [0.8, 0.2], np.random.default_rng(seed)) == 1]
         )
 
     assert all(min(tested([200, 50, 40] + [1] * 30, seed)) > 2 for seed in range(10))

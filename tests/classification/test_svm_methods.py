@@ -6,7 +6,7 @@ from sklearn.svm import LinearSVC
 
 from aeroexp import resources
 from aeroexp.errors import UserError
-from aeroexp.io.cache import relocated
+from aeroexp.provenance.cache import relocated
 from aeroexp.tasks.classification.datasets.caltech101 import Caltech101
 from aeroexp.tasks.classification.datasets.spacecraft_synthetic import SpacecraftSynthetic
 from aeroexp.tasks.classification.images import Images, Item

@@ -7,7 +7,7 @@ import pytest
 import aeroexp
 from aeroexp.commands.compare import compare
 from aeroexp.io.images import write_image
-from aeroexp.runs.selection import validation_score
+from aeroexp.runner.selection import validation_score
 from aeroexp.store.store import Store
 
 

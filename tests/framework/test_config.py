@@ -9,10 +9,10 @@ import pytest
 import threadpoolctl
 
 import aeroexp
+from aeroexp.config.compose import GROUPS, compose, expand
+from aeroexp.config.hydra_adapter import Catalogue, Interval
 from aeroexp.resources import Resources
-from aeroexp.runs.compose import GROUPS, compose, expand
-from aeroexp.runs.hardware import PeakMemory, Profile, limited
-from aeroexp.runs.hydra_adapter import Catalogue, Interval
+from aeroexp.runner.hardware import PeakMemory, Profile, limited
 
 
 @pytest.mark.parametrize(

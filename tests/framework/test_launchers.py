@@ -9,8 +9,8 @@ import pytest
 
 import aeroexp
 from aeroexp.commands.run import Session
-from aeroexp.runs.hardware import cores
-from aeroexp.runs.launchers import Joblib
+from aeroexp.runner.hardware import cores
+from aeroexp.runner.launchers import Joblib
 
 # Ray looks for outside addresses as it starts, so clusters run where there is only loopback.
 ISOLATED = """

@@ -10,7 +10,7 @@ from PIL import Image
 import aeroexp
 from aeroexp.clock import Stopwatch
 from aeroexp.commands.run import Session
-from aeroexp.io import cache, sources
+from aeroexp.provenance import cache, sources
 from aeroexp.store.store import Store
 
 

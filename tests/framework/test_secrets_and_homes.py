@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from aeroexp.runs.launchers import Serial
+from aeroexp.runner.launchers import Serial
 from aeroexp.store.secrets import masked
 from aeroexp.store.store import Store
 

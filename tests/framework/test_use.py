@@ -7,7 +7,7 @@ import pytest
 
 import aeroexp
 from aeroexp.io.images import read_image
-from aeroexp.runs import saved, signing
+from aeroexp.store import saved, signing
 
 
 @pytest.fixture

@@ -9,8 +9,9 @@ from PIL import Image
 
 from aeroexp.errors import UserError
 from aeroexp.io.images import read_image, write_image
+from aeroexp.papers.scene_matching import figures as paper
 from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
-from aeroexp.tasks.matching import figures, tables, usage
+from aeroexp.tasks.matching import figures, usage
 from aeroexp.tasks.matching.augmentation import PatchRotation
 from aeroexp.tasks.matching.datasets.folder import PairFolder
 from aeroexp.tasks.matching.datasets.synthetic import SyntheticPairs
@@ -115,15 +116,15 @@ def test_an_own_augmentation_needs_only_test():
 
 
 def test_table1_shows_invariance_for_an_object_and_none_for_a_fresh_cut(known_run):
-    table = tables.descriptors([known_run]).set_index(["Case", "Patch", "Change"]).astype(float)
+    table = paper.descriptors([known_run]).set_index(["Case", "Patch", "Change"]).astype(float)
     drift = (table - table.groupby(["Case", "Patch"]).transform("first")).abs().max(axis=1)
     assert table.shape == (24, 6)
     assert drift["object on black"].max() < 0.1 and drift["cut afresh"].max() > 0.5
-    assert list(tables.descriptors([known_run], "y"))[3] == "y1"
+    assert list(paper.descriptors([known_run], "y"))[3] == "y1"
 
 
 def test_positions_and_errors_come_from_the_first_test_frames(known_run):
-    positions, errors = tables.positions([known_run]), tables.signed_errors([known_run])
+    positions, errors = paper.positions([known_run]), paper.signed_errors([known_run])
     assert positions["Patch"].tolist() == [*(f"scene00/7#{i}" for i in range(3)), "scene01/7#0"]
     assert positions["True"].equals(positions["KrawtchoukBP"])
     assert set(errors["rotation_0"]) == {"0, 0"} and "rotation_15" in errors
@@ -132,13 +133,13 @@ def test_positions_and_errors_come_from_the_first_test_frames(known_run):
 def test_figures_are_drawn_for_the_papers_method_and_for_a_users(known_run):
     own = run_of(Answers((-40, 900)), SMALL, None)
     with house_style():
-        for draw in (figures.pair, figures.rotated_patches, figures.studied_patches):
+        for draw in (figures.pair, paper.rotated_patches, paper.studied_patches):
             assert all(draw([run]).axes[0].images for run in (known_run, own))
-        assert len(figures.training_curve([own, known_run]).axes[0].lines) == 1
+        assert len(paper.training_curve([own, known_run]).axes[0].lines) == 1
         assert len(figures.error_curves([own, known_run]).axes[0].lines) == 2
         assert len(figures.run_figures(known_run)["errors"].axes[0].lines) == 4
         assert rendered(figures.worst_cases([own]), "png").startswith(b"\x89PNG")
-    for draw in (figures.training_curve, tables.descriptors):
+    for draw in (paper.training_curve, paper.descriptors):
         with pytest.raises(NothingToDraw):
             draw([own])
 

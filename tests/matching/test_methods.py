@@ -14,21 +14,21 @@ from aeroexp.tasks.matching.augmentation import PatchRotation
 from aeroexp.tasks.matching.datasets.folder import PairFolder
 from aeroexp.tasks.matching.datasets.synthetic import SyntheticPairs
 from aeroexp.tasks.matching.match import Match
-from aeroexp.tasks.matching.methods.bp_network import BPNetwork, error_and_gradients
 from aeroexp.tasks.matching.methods.gradient_mi import GradientMI
+from aeroexp.tasks.matching.methods.gradient_mi.mutual_information import gradient_mi, prepare
 from aeroexp.tasks.matching.methods.krawtchouk_bp import KrawtchoukBP
+from aeroexp.tasks.matching.methods.krawtchouk_bp.network import BPNetwork, error_and_gradients
+from aeroexp.tasks.matching.methods.krawtchouk_bp.position_bits import PositionBits
 from aeroexp.tasks.matching.methods.krawtchouk_search import KrawtchoukSearch
 from aeroexp.tasks.matching.methods.ncc import NCC
 from aeroexp.tasks.matching.methods.nearest_patch import NearestPatch
-from aeroexp.tasks.matching.methods.position_bits import PositionBits
 from aeroexp.tasks.matching.methods.structure_correlation import StructureCorrelation
+from aeroexp.tasks.matching.methods.structure_correlation.field_search import FieldSearch
+from aeroexp.tasks.matching.methods.structure_correlation.orientation import orientation_field
 from aeroexp.tasks.matching.methods.wavelet_hu import WaveletHu
 from aeroexp.tasks.matching.queries import Query
 from aeroexp.tasks.matching.task import Examples, Matching
 from aeroexp.trainers.trainer import Trainer
-from aeroexp.vision.alignment.field_search import FieldSearch
-from aeroexp.vision.alignment.mutual_information import gradient_mi, prepare
-from aeroexp.vision.alignment.orientation import orientation_field
 from aeroexp.vision.greyscale import grey
 
 SEARCHERS = [

@@ -9,9 +9,9 @@ import torch
 from aeroexp.errors import UserError
 from aeroexp.seeding import seeded
 from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.networks.backbone import Backbone
-from aeroexp.tasks.classification.networks.encoder import FAMILIES
 from aeroexp.tasks.classification.networks.pretrained import Pretrained
+from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
+from aeroexp.tasks.classification.networks.pretrained.encoder import FAMILIES
 
 transformers = pytest.importorskip("transformers")
 

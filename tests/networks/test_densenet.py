@@ -4,12 +4,12 @@ import torch
 from torch import nn
 
 from aeroexp.errors import UserError
-from aeroexp.runs import saved
+from aeroexp.store import saved
 from aeroexp.tasks.classification.augmentation import Corruptions
 from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.networks.densenet import CenterLoss, DenseNet
 from aeroexp.tasks.classification.networks.densenet_classifier import DenseNetClassifier
-from aeroexp.tasks.classification.networks.spread import diagnosis
+from aeroexp.tasks.classification.networks.densenet_classifier.network import CenterLoss, DenseNet
+from aeroexp.tasks.classification.networks.densenet_classifier.spread import diagnosis
 from aeroexp.trainers.trainer import Trainer
 
 

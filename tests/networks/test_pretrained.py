@@ -7,11 +7,10 @@ import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from aeroexp.errors import UserError
-from aeroexp.runs import saved
+from aeroexp.store import saved
 from aeroexp.tasks.classification.images import Images, Item
-from aeroexp.tasks.classification.networks import linear_head
-from aeroexp.tasks.classification.networks.backbone import Backbone
-from aeroexp.tasks.classification.networks.pretrained import Pretrained
+from aeroexp.tasks.classification.networks.pretrained import Pretrained, linear_head
+from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
 from aeroexp.trainers.lightning import seeded
 
 transformers = pytest.importorskip("transformers")

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from aeroexp.tasks.tracking.geometry import overlap
 from aeroexp.tasks.tracking.methods.edges import default_forest
-from aeroexp.vision.following.background_aware import BackgroundAwareFilter
-from aeroexp.vision.following.camera_motion import CameraMotion
-from aeroexp.vision.following.colour import PROTOTYPES, ColourModel, colour_names
-from aeroexp.vision.following.correlation import KernelFilter, LinearFilter, find_peak
-from aeroexp.vision.following.fhog import fhog, fhog_stack
-from aeroexp.vision.following.fourier import cyclic_offsets, fourier, hann
-from aeroexp.vision.following.proposals import edge_boxes
-from aeroexp.vision.following.scale_filter import ScaleFilter
+from aeroexp.tasks.tracking.methods.kcfdp.proposals import edge_boxes
+from aeroexp.tasks.tracking.methods.sea_tracker.background_aware import BackgroundAwareFilter
+from aeroexp.tasks.tracking.methods.sea_tracker.camera_motion import CameraMotion
+from aeroexp.vision.correlation_filters.colour import PROTOTYPES, ColourModel, colour_names
+from aeroexp.vision.correlation_filters.correlation import KernelFilter, LinearFilter, find_peak
+from aeroexp.vision.correlation_filters.fhog import fhog, fhog_stack
+from aeroexp.vision.correlation_filters.fourier import cyclic_offsets, fourier, hann
+from aeroexp.vision.correlation_filters.scale_filter import ScaleFilter
 from aeroexp.vision.patches import sample_patch
 
 

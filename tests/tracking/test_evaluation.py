@@ -18,9 +18,9 @@ from aeroexp.tasks.tracking.evaluator import track
 from aeroexp.tasks.tracking.exhibits import Place, find
 from aeroexp.tasks.tracking.geometry import overlap
 from aeroexp.tasks.tracking.metrics import METRICS, frame_rows, precision_curve, success_curve
-from aeroexp.tasks.tracking.protocols import Trial, plan
 from aeroexp.tasks.tracking.sequences import Sequence, Target
 from aeroexp.tasks.tracking.task import Tracking
+from aeroexp.tasks.tracking.trials import Trial, plan
 
 BOX = [10.0, 10, 20, 20]
 ABSENT = [np.nan] * 4

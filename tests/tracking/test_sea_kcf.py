@@ -7,19 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aeroexp.papers.sea_tracking import figures as sea_figures
 from aeroexp.tasks.drawing import NothingToDraw, rendered
 from aeroexp.tasks.scoring import all_scores
-from aeroexp.tasks.tracking import figures, sea_figures
+from aeroexp.tasks.tracking import figures
 from aeroexp.tasks.tracking.augmentation import SeaShake
 from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
 from aeroexp.tasks.tracking.evaluator import track
 from aeroexp.tasks.tracking.methods.edges import bsds_files, default_forest, read_bsds
 from aeroexp.tasks.tracking.methods.kcf import Kcf
-from aeroexp.tasks.tracking.methods.sea_kcf import SeaKcf
-from aeroexp.vision import segmentation
+from aeroexp.tasks.tracking.methods.sea_kcf import SeaKcf, segmentation
+from aeroexp.tasks.tracking.methods.sea_kcf.horizon import Horizon, find_horizon, fit_line
 from aeroexp.vision.edges.boundaries import borders, boundary_f, gradient_magnitude, thin
 from aeroexp.vision.edges.dead_leaves import dead_leaves
-from aeroexp.vision.horizon import Horizon, find_horizon, fit_line
 
 NOISE = np.random.default_rng(0).integers(-8, 9, (1080, 1920, 1)).astype(np.int16)
 

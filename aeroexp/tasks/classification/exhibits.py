@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aeroexp.io.sources import settings_digest
+from aeroexp.provenance.sources import settings_digest
 from aeroexp.tasks.classification.images import Images, derived
 from aeroexp.tasks.classification.metrics import hits, scores_in, truth_in
 from aeroexp.vision.resizing import square

@@ -7,9 +7,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest
 from aeroexp.progress import progress
+from aeroexp.provenance.cache import Stage
 from aeroexp.resources import thread_map
 
 _CHUNK = 64  # images in memory at once

@@ -10,7 +10,7 @@ import pandas as pd
 
 from aeroexp.clock import Stopwatch
 from aeroexp.errors import UserError
-from aeroexp.io.sources import code_of, settings_digest
+from aeroexp.provenance.sources import code_of, settings_digest
 from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, require, set_apart
 from aeroexp.tasks.classification.exhibits import evenly, exhibits_of, under
 from aeroexp.tasks.classification.images import Images, Item, derived

@@ -20,7 +20,7 @@ from aeroexp.tasks.drawing import (
     panels,
     show,
 )
-from aeroexp.tasks.matching.exhibits import misses, shown, studied
+from aeroexp.tasks.matching.exhibits import misses, shown
 from aeroexp.tasks.matching.metrics import TOLERANCE_PX
 
 _TRUE, _FOUND = "#00E676", "#FF3D00"  # bright enough for any photograph
@@ -50,28 +50,6 @@ def error_curves(runs: Sequence[RunView]) -> Figure:
     return figure
 
 
-def studied_patches(runs: Sequence[RunView]) -> Figure:
-    """The patches whose descriptors are tabulated."""
-    rows = studied(runs[0].predictions).index
-    patches = [(f"Patch {n}", runs[0].exhibits[f"patch_{row}"]) for n, row in enumerate(rows, 1)]
-    return contact_sheet(patches, size=1.8)
-
-
-def training_curve(runs: Sequence[RunView]) -> Figure:
-    figure, ((axes,),) = panels(1, 1, (4.6, 3.0))
-    for run in runs:
-        curve = run.curves[run.curves["name"] == "train/loss"]
-        if len(curve):
-            axes.plot(curve["step"], curve["value"], label=f"{run.method}, seed {run.seed}")
-    if not axes.lines:
-        raise NothingToDraw("None of these methods logged a training curve.")
-    axes.set(xlabel="Epoch", ylabel="Mean squared error", yscale="log")
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.minorticks_off()
-    axes.legend()
-    return figure
-
-
 def pair(runs: Sequence[RunView], scene: int = 1) -> Figure:
     """Scene 1 or 2 in its first test frame and condition, with true and found boxes."""
     run = runs[0]
@@ -90,17 +68,6 @@ def pair(runs: Sequence[RunView], scene: int = 1) -> Figure:
         _box(infrared, row.x, row.y, row.size, row.angle, color=_TRUE)
         infrared.text(row.x + 5, row.y + 5, number, color=_TRUE, va="top")
     return figure
-
-
-def rotated_patches(runs: Sequence[RunView]) -> Figure:
-    """A row for each patch, a column for each condition."""
-    rows = shown(runs[0].predictions)
-    rows = rows[rows["item"].isin(rows["item"].unique()[:4])]
-    samples = [
-        (f"{row.angle:g}°: off by {row.error_px:.0f} px", runs[0].exhibits[f"patch_{row.Index}"])
-        for row in rows.itertuples()
-    ]
-    return contact_sheet(samples, columns=max(rows["condition"].nunique(), 4))
 
 
 def worst_cases(runs: Sequence[RunView]) -> Figure:

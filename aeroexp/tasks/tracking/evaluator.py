@@ -12,8 +12,8 @@ from aeroexp.errors import UserError
 from aeroexp.progress import progress
 from aeroexp.seeding import Stream, preserved
 from aeroexp.tasks.tracking import trackers
-from aeroexp.tasks.tracking.protocols import Protocol, Trial, plan
 from aeroexp.tasks.tracking.sequences import Sequence
+from aeroexp.tasks.tracking.trials import Protocol, Trial, plan
 
 # Is shown each frame, by number, once the OPE trials have answered for it.
 Observer = Callable[[int, np.ndarray, list[Trial]], None]

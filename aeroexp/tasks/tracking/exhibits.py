@@ -9,8 +9,8 @@ import numpy as np
 from aeroexp.tasks.base import set_apart
 from aeroexp.tasks.tracking.geometry import centres, overlap
 from aeroexp.tasks.tracking.metrics import COLUMNS
-from aeroexp.tasks.tracking.protocols import Trial
 from aeroexp.tasks.tracking.sequences import Sequence, Target
+from aeroexp.tasks.tracking.trials import Trial
 
 LOST_BELOW = 0.1  # overlap
 _LOST_FOR = 5  # frames in a row

@@ -15,8 +15,8 @@ from aeroexp.tasks.tracking.otb_scores import (
     precision,
     success,
 )
-from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
+from aeroexp.tasks.tracking.trials import PROTOCOLS, Trial
 
 BOX = ["x", "y", "w", "h"]
 TRUE_BOX = ["true_x", "true_y", "true_w", "true_h"]

@@ -4,7 +4,7 @@ import numpy as np
 
 from aeroexp.io.boxes import blank_empty
 from aeroexp.tasks.tracking.geometry import centre_error, overlap
-from aeroexp.tasks.tracking.protocols import Trial
+from aeroexp.tasks.tracking.trials import Trial
 
 OVERLAPS = np.arange(21) / 20  # the thresholds of the success plot
 DISTANCES = np.arange(51)  # and of the precision plot, in pixels

@@ -15,8 +15,8 @@ from aeroexp.errors import UserError
 from aeroexp.io.boxes import from_disk, read_regions
 from aeroexp.io.files import as_text, files_in
 from aeroexp.tasks.tracking.datasets.annotations import TEXT_SUFFIXES
-from aeroexp.tasks.tracking.protocols import Protocol, Trial
 from aeroexp.tasks.tracking.sequences import Target
+from aeroexp.tasks.tracking.trials import Protocol, Trial
 
 _NOT_BOXES = re.compile(r"(all_)?(times?|scores?|confidence|fps)")  # Seq_time.txt and its like
 

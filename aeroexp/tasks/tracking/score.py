@@ -15,9 +15,9 @@ from aeroexp.tasks.tracking.datasets.annotations import (
     read_targets,
 )
 from aeroexp.tasks.tracking.otb_scores import judge, metric_name, precision, success
-from aeroexp.tasks.tracking.protocols import PROTOCOLS, Trial
 from aeroexp.tasks.tracking.results import find_results, read_trials
 from aeroexp.tasks.tracking.sequences import Target
+from aeroexp.tasks.tracking.trials import PROTOCOLS, Trial
 
 
 def score(

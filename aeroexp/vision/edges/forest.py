@@ -19,7 +19,7 @@ _CHANNELS = 13  # 3 of colour; at each of two scales, a gradient magnitude and 4
 _PLANES = 2 * _CHANNELS + 1  # each channel sharp and blurred, and zero
 _PAIRS = 128  # the dimension of Z
 _CANDIDATES = 160  # splits tried at a node
-_JURY = 400  # samples that a split is chosen on
+_SPLIT_SAMPLES = 400  # samples that a split is chosen on
 _SMALLEST, _DEEPEST = 8, 24
 
 _jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -140,16 +140,16 @@ def _grow(
     for members, depth in queue:
         row = np.zeros(8 + -(-(_MASK**2) // 32), np.int32)
         rows.append(row)
-        jury = z[members[:_JURY]].astype(np.float32)
-        jury -= jury.mean(axis=0)
-        distances = np.einsum("ij,ij->i", jury, jury)
+        sample = z[members[:_SPLIT_SAMPLES]].astype(np.float32)
+        sample -= sample.mean(axis=0)
+        distances = np.einsum("ij,ij->i", sample, sample)
         if len(members) >= 2 * _SMALLEST and depth < _DEEPEST and distances.any():
-            axis = jury[distances.argmax()]
+            axis = sample[distances.argmax()]
             for _ in range(3):  # power iteration
-                axis = (jury @ axis) @ jury
+                axis = (sample @ axis) @ sample
             tried = rng.integers(len(features), size=_CANDIDATES)
             best, threshold, right = _split(
-                values, origins[members], offsets[tried], jury @ axis > 0
+                values, origins[members], offsets[tried], sample @ axis > 0
             )
             if _SMALLEST <= right.sum() <= len(members) - _SMALLEST:
                 row[:8] = *features[tried[best]], threshold, len(queue)

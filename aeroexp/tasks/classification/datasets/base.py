@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from aeroexp.io.depth import Range
-from aeroexp.io.sources import is_own
+from aeroexp.provenance.sources import is_own
 from aeroexp.tasks.classification.images import BY_PIXELS, Images, Item
 from aeroexp.tasks.classification.task import Classification
 

@@ -13,10 +13,10 @@ from pydantic import Field, NonNegativeInt
 
 from aeroexp.errors import UserError
 from aeroexp.io import depth
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest, file_digest, path_of
 from aeroexp.io.images import extents, read_image, unreadable
-from aeroexp.io.sources import code_digest
+from aeroexp.provenance.cache import Stage
+from aeroexp.provenance.sources import code_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets.base import ClassificationDataset
 from aeroexp.tasks.classification.datasets.given_split import without_leaks

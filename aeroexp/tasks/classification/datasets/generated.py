@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
-from aeroexp.io.sources import settings_digest
+from aeroexp.provenance.sources import settings_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets.base import PARTS, ClassificationDataset
 from aeroexp.tasks.classification.images import BY_PIXELS, Item

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest
 from aeroexp.io.images import read_image
 from aeroexp.progress import progress
+from aeroexp.provenance.cache import Stage
 from aeroexp.resources import thread_map
 from aeroexp.tasks.classification.datasets.split_folders import part_of
 
@@ -23,7 +23,9 @@ def copies_and_clips(
     items, labels = table["item"].tolist(), table["label"].tolist()
 
     def search() -> np.ndarray:
-        from aeroexp.vision import groups  # scipy is slow to import, and the result mostly cached
+        from aeroexp.vision.near_copies import (
+            groups,  # scipy is slow to import, and the result mostly cached
+        )
 
         views = np.empty(len(files), groups.VIEW)
         for start in progress(range(0, len(files), _AT_ONCE), "near-copies"):

@@ -38,7 +38,7 @@ def fold_split(
     val = _reserve(labels, groups, val_fraction * (1 - 1 / folds), needed=folds)
     test = np.zeros(len(labels), bool)
     test[~val] = (
-        deal(labels[~val], groups[~val], [1 / folds] * folds, rng_for(seed, "test")) == fold
+        split_groups(labels[~val], groups[~val], [1 / folds] * folds, rng_for(seed, "test")) == fold
     )
     return np.select([test, val], ["test", "val"], "train")
 
@@ -69,11 +69,13 @@ def draw(
     chosen = np.zeros(len(labels), bool)
     if share and among.any():
         last = None if taken is None else taken[among]
-        chosen[among] = deal(labels[among], groups[among], [1 - share, share], rng, last) == 1
+        chosen[among] = (
+            split_groups(labels[among], groups[among], [1 - share, share], rng, last) == 1
+        )
     return chosen
 
 
-def deal(
+def split_groups(
     labels: np.ndarray,
     groups: np.ndarray,
     shares: Sequence[float],

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 
 from aeroexp.errors import UserError, suggest
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest
+from aeroexp.provenance.cache import Stage
 from aeroexp.resources import thread_map
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.images import Images

@@ -6,7 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from aeroexp.io.sources import code_digest
+from aeroexp.provenance.sources import code_digest
 from aeroexp.tasks.classification.images import Images, Item, derived
 
 

@@ -15,11 +15,11 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 from aeroexp.errors import UserError
-from aeroexp.io.cache import Stage
 from aeroexp.io.depth import Range
 from aeroexp.io.files import digest, file_digest
-from aeroexp.io.sources import code_digest
 from aeroexp.progress import progress
+from aeroexp.provenance.cache import Stage
+from aeroexp.provenance.sources import code_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.matching.match import SMALLEST_PATCH
 from aeroexp.tasks.matching.queries import Query, turning_margin
@@ -224,7 +224,7 @@ def _spread(scene: Scene, count: int) -> list[int]:
 
 def _scene_groups(scenes: Sequence[Scene], frames: int, threshold: float) -> np.ndarray:
     """For each scene, the first one of its group, by some visible frames of each."""
-    from aeroexp.vision.groups import find_groups, view  # scipy is slow to import
+    from aeroexp.vision.near_copies.groups import find_groups, view  # scipy is slow to import
 
     views, owners, paths = [], [], []
     for owner, scene in enumerate(progress(scenes, "near-copies")):

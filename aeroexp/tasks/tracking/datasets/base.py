@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from aeroexp.errors import UserError, suggest
-from aeroexp.tasks.tracking.protocols import PROTOCOLS, Protocol
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS, Sequence
 from aeroexp.tasks.tracking.task import Tracking
+from aeroexp.tasks.tracking.trials import PROTOCOLS, Protocol
 
 
 class SequenceDataset(ABC):

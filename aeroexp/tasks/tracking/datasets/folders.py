@@ -23,8 +23,8 @@ from aeroexp.tasks.tracking.datasets.annotations import (
     read_targets,
 )
 from aeroexp.tasks.tracking.datasets.base import SequenceDataset, check_names
-from aeroexp.tasks.tracking.protocols import Protocol
 from aeroexp.tasks.tracking.sequences import Sequence
+from aeroexp.tasks.tracking.trials import Protocol
 
 _FRAME_FOLDERS = ("img", "img1", "imgs", "images", "frames", "color")
 _BATCH = 8  # frames

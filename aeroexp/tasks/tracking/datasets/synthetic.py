@@ -9,8 +9,8 @@ from pydantic import Field, PositiveInt
 
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.tracking.datasets.base import SequenceDataset
-from aeroexp.tasks.tracking.protocols import Protocol
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS, Sequence, Target
+from aeroexp.tasks.tracking.trials import Protocol
 
 _MARGIN = 0.15  # of the height: scenery beyond the frame, for the camera to swing into
 _SUBPIXEL = 4  # bits

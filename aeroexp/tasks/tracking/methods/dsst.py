@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from aeroexp.tasks.tracking.methods.kcf import AboveOne, Rate
-from aeroexp.vision.following.correlation import LinearFilter
-from aeroexp.vision.following.features import hog_and_grey
-from aeroexp.vision.following.scale_filter import ScaleFilter
-from aeroexp.vision.following.search_window import SearchWindow, Template
+from aeroexp.vision.correlation_filters.correlation import LinearFilter
+from aeroexp.vision.correlation_filters.features import hog_and_grey
+from aeroexp.vision.correlation_filters.scale_filter import ScaleFilter
+from aeroexp.vision.correlation_filters.search_window import SearchWindow, Template
 from aeroexp.vision.patches import Box, join_box, resized, scaled, split_box
 
 Levels = Annotated[int, Field(ge=3, le=99)]

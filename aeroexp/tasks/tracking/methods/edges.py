@@ -7,9 +7,9 @@ import numpy as np
 
 from aeroexp import clock
 from aeroexp.errors import UserError
-from aeroexp.io.cache import Stage
 from aeroexp.io.files import digest, file_digest
 from aeroexp.io.images import images_in, read_image
+from aeroexp.provenance.cache import Stage
 from aeroexp.seeding import rng_for
 from aeroexp.vision.edges.dead_leaves import dead_leaves
 from aeroexp.vision.edges.forest import Example, Forest, train

@@ -6,8 +6,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from aeroexp.vision.following.correlation import KernelFilter
-from aeroexp.vision.following.search_window import Features, SearchWindow, Template, grey_hog
+from aeroexp.vision.correlation_filters.correlation import KernelFilter
+from aeroexp.vision.correlation_filters.search_window import (
+    Features,
+    SearchWindow,
+    Template,
+    grey_hog,
+)
 from aeroexp.vision.patches import Box, Pair, join_box, scaled, split_box
 
 Rate = Annotated[float, Field(ge=0, le=1)]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aeroexp.errors import UserError, suggest
-from aeroexp.tasks.tracking.protocols import Trial
 from aeroexp.tasks.tracking.results import find_results, read_trials
 from aeroexp.tasks.tracking.sequences import Target
+from aeroexp.tasks.tracking.trials import Trial
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from aeroexp.tasks.tracking.methods.kcf import Kcf, Rate
-from aeroexp.vision.following.features import hog_and_colour
+from aeroexp.vision.correlation_filters.features import hog_and_colour
 from aeroexp.vision.patches import Box, join_box, resized, split_box
 
 _SCALE_POOL = (1.0, 0.985, 0.99, 0.995, 1.005, 1.01, 1.015)  # a tie goes to the first

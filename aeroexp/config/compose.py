@@ -1,0 +1,172 @@
+"""From overrides to a plain, resolved config."""
+
+import copy
+import itertools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from aeroexp.config.build import locate, targets
+from aeroexp.config.hydra_adapter import Catalogue, Choices, Interval
+from aeroexp.errors import UserError, suggest
+from aeroexp.io.files import data_dir
+from aeroexp.io.hub import revision
+from aeroexp.provenance import project
+
+GROUPS = ("dataset", "method", "augmentation", "hardware_profile")
+Config = dict[str, Any]
+Overrides = dict[str, Any]
+
+_TOP_LEVEL = {*GROUPS, "seed", "force", "experiment"}
+_RESOLVERS: dict[str, Any] = {"data_dir": lambda: str(data_dir()), "hub_revision": revision}
+
+for _name, _resolver in _RESOLVERS.items():
+    OmegaConf.register_new_resolver(_name, _resolver, replace=True)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A run as the user asked for it."""
+
+    config: Config
+    names: dict[str, str]  # the choice in each group
+    about: Config  # the dataset's title, credit, terms and downloads
+    changed: list[str]  # the keys that were overridden
+    seeded: list[str]  # the keys that follow `seed`
+
+
+def compose(catalogue: Catalogue, overrides: Overrides) -> Recipe:
+    groups = {key: value for key, value in overrides.items() if catalogue.is_group(key)}
+    values = {key: value for key, value in overrides.items() if key not in groups}
+    template, names = catalogue.compose(groups)
+    raw = overridden(template, values)
+    _refuse_stray_keys(raw)
+    _register_resolvers(raw)
+    config = resolved(raw)
+    about = config["dataset"].pop("about", None) or {}
+    if (root := config["dataset"].get("root")) is not None:
+        config["dataset"]["root"] = str(Path(str(root)).expanduser())
+    return Recipe(
+        config,
+        {group: names[group] for group in GROUPS},
+        {"title": names["dataset"], **about},
+        [key.lstrip("+~") for key in values],
+        [key for key, value in flatten(raw).items() if key == "seed" or value == "${seed}"],
+    )
+
+
+def _refuse_stray_keys(raw: Config) -> None:
+    """A key of the user's own may stand at the top only as a value for `${key}`."""
+    for key in raw.keys() - _TOP_LEVEL:
+        if not re.search(rf"\$\{{[^}}]*\b{re.escape(key)}\b", str(raw)):
+            name = next(iter(flatten({key: raw[key]})))
+            raise UserError(
+                f"Nothing reads the setting '{name}'. {suggest(key, _TOP_LEVEL)} "
+                "A method's own settings go under method."
+            )
+    if raw["augmentation"] and "_target_" not in raw["augmentation"]:
+        name = next(iter(flatten(raw["augmentation"])))
+        raise UserError(f"Nothing reads 'augmentation.{name}': this augmentation has no _target_.")
+
+
+def _register_resolvers(raw: Config) -> None:
+    """Import the config's classes if it uses a resolver that their modules may register."""
+    used = set(re.findall(r"\$\{\s*([\w.-]+)\s*:", str(raw))) - _RESOLVERS.keys()
+    if any(not name.startswith("oc.") for name in used):
+        names = [name for name in targets(raw) if "${" not in name]
+        project.refresh(names)
+        for name in names:
+            locate(name)
+
+
+def take_plugin(catalogue: Catalogue, overrides: Overrides, kind: str) -> Config | None:
+    """Remove the `hydra/launcher` or `hydra/sweeper` overrides, and compose what they choose."""
+    choice = overrides.pop(f"hydra/{kind}", "basic")
+    keys = [key for key in overrides if key.lstrip("+").startswith(f"hydra.{kind}.")]
+    values = {key: overrides.pop(key) for key in keys}
+    if choice == "basic" and kind == "sweeper":
+        if keys:
+            raise UserError(
+                f"Nothing reads '{keys[0].lstrip('+')}'. Sweep with `aeroexp run -m key=a,b`, or "
+                "choose hydra/sweeper=optuna."
+            )
+        return None
+    template, _ = catalogue.compose({f"+{kind}": choice})
+    return resolved(overridden({"hydra": {kind: template[kind]}}, values))["hydra"][kind]
+
+
+def expand(overrides: Overrides) -> list[Overrides]:
+    """Every combination of the swept values, the last key varying fastest."""
+    for key, value in overrides.items():
+        if isinstance(value, Interval):
+            raise UserError(f"{key} is an interval, which needs hydra/sweeper=optuna.")
+        if value == Choices(()):
+            raise UserError(f"The sweep over {key} has no values.")
+    options = [v.values if isinstance(v, Choices) else [v] for v in overrides.values()]
+    return [dict(zip(overrides, values, strict=True)) for values in itertools.product(*options)]
+
+
+def overridden(config: Config, values: Overrides) -> Config:
+    """A copy with Hydra's rules applied: `key` changes, `+key` adds and `~key` removes."""
+    config = copy.deepcopy(config)
+    for prefixed, value in values.items():
+        key = prefixed.lstrip("+~")
+        *parents, last = key.split(".")
+        node: Any = config
+        for parent in parents:
+            node = _child(node, parent, create=prefixed.startswith("+"))
+        if isinstance(node, list) and last.isdigit() and int(last) < len(node):
+            node[int(last)] = value
+        elif not isinstance(node, dict) or (last not in node and not prefixed.startswith("+")):
+            raise UserError(_unknown_key(key, config))
+        elif prefixed.startswith("~"):
+            del node[last]
+        elif isinstance(value, dict) and isinstance(node.get(last), dict):
+            node[last] = OmegaConf.to_container(OmegaConf.merge(node[last], value))
+        else:
+            node[last] = value
+    return config
+
+
+def _child(node: Any, key: str, create: bool) -> Any:
+    if isinstance(node, list):
+        return node[int(key)] if key.isdigit() and int(key) < len(node) else None
+    if isinstance(node, dict):
+        return node.setdefault(key, {}) if create else node.get(key)
+    return None
+
+
+def _unknown_key(key: str, config: Config) -> str:
+    group, _, rest = key.partition(".")
+    if rest and isinstance(config.get(group), dict):
+        known = [name for name in flatten(config[group]) if not name.startswith(("_", "about."))]
+        hint = suggest(rest, known) if known else f"This {group} has no settings."
+        return f"There is no setting '{key}'. {hint} To add one, write +{key}=..."
+    return f"There is no setting '{key}'. {suggest(group, config)}"
+
+
+def resolved(raw: Config) -> Config:
+    leaves = flatten(raw)
+    if missing := [key for key, value in leaves.items() if value == "???"]:
+        raise UserError(f"{missing[0]} is not set. Add {missing[0]}=... to the command.")
+    try:
+        config: Any = OmegaConf.to_container(OmegaConf.create(raw), resolve=True)
+    except OmegaConfBaseException as error:
+        raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
+    return config
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"method.C": 1.0, ...}`; lists stay whole."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        if isinstance(value, Mapping) and value:
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat

@@ -1,0 +1,1 @@
+"""What a result depends on: fingerprints, the import graph and cache keys."""

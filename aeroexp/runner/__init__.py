@@ -1,0 +1,1 @@
+"""Planning, scheduling, launching and executing jobs."""

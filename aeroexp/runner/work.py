@@ -1,0 +1,83 @@
+"""What a launcher runs, here or on another machine."""
+
+import logging
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import chdir
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from aeroexp.runner.execute import Fit, execute
+from aeroexp.runner.plan import Job
+from aeroexp.store import saved
+from aeroexp.store.record import Outcome, Record
+from aeroexp.store.secrets import HIDDEN, masked
+from aeroexp.store.store import Store
+from aeroexp.tasks.base import companion
+
+log = logging.getLogger("aeroexp")
+
+
+@dataclass
+class LiveCurves:
+    """Sends training curves to the store while they grow, at most once a second."""
+
+    address: str  # without its password, since a cluster keeps a job in a file
+    run_id: str
+    sent: int = 0
+    _waiting: list[tuple[str, int, float]] = field(default_factory=list)
+    _last: float = field(default_factory=time.monotonic)
+
+    def __call__(self, values: Mapping[str, float], step: int) -> None:
+        self._waiting += [(name, int(step), float(value)) for name, value in values.items()]
+        if abs(time.monotonic() - self._last) >= 1 and self._store:
+            self._store.log(self.run_id, self._waiting)
+            self.sent += len(self._waiting)
+            self._waiting, self._last = [], time.monotonic()
+
+    @cached_property
+    def _store(self) -> Store | None:
+        """None where a worker's environment lacks the password. The curves then go at the end."""
+        if HIDDEN not in self.address:
+            return Store(self.address)
+        uri = os.environ.get("MLFLOW_TRACKING_URI", "")
+        return Store(uri) if masked(uri, uri) == self.address else None
+
+
+@dataclass
+class Work:
+    job: Job
+    fit: Fit | None
+    live: LiveCurves | None  # None where the worker must not touch the store
+    alone: bool
+
+    def __call__(self) -> tuple[Outcome, int]:
+        """The outcome, and how many of its curves' points the store already has."""
+        with chdir(self.job.folder if self.job.folder.is_dir() else os.curdir):
+            outcome = execute(self.job, fit=self.fit, live=self.live, alone=self.alone)
+            try:
+                outcome.files |= _figures(outcome)
+            except Exception as error:  # a picture is not worth the run
+                log.warning("%s has no figures: %r", self.job.name, error)
+        return outcome, self.live.sent if self.live else 0
+
+
+def _figures(outcome: Outcome) -> dict[str, bytes]:
+    from aeroexp.report.view import Run
+    from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
+
+    with tempfile.TemporaryDirectory() as folder, house_style():
+        for name, content in outcome.files.items():
+            if "/" not in name and name != outcome.summary.method_file:
+                Path(folder, name).write_bytes(content)
+        record = Record("", Path(folder).joinpath)
+        task, names = saved.task_of(record, trust=True), outcome.summary.names
+        run = Run(record, task, names["method"], names["dataset"])
+        try:
+            figures = companion(task, "figures").run_figures(run)
+        except NothingToDraw:
+            return {}
+        return {f"figures/{name}.png": rendered(each, "png", 100) for name, each in figures.items()}

@@ -1,1 +1,0 @@
-"""From overrides to stored runs: compose, check, fingerprint, execute."""

@@ -1,1 +1,0 @@
-"""Similarity between images of different modalities."""

@@ -1,0 +1,1 @@
+"""The parts that correlation-filter trackers share: features, filters and scale."""

@@ -1,1 +1,0 @@
-"""The parts of correlation-filter trackers: features, filters, scale and camera motion."""

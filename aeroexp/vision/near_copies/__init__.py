@@ -1,0 +1,1 @@
+"""Finding the images that belong together: copies, and frames of one clip."""
