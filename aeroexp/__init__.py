@@ -1,9 +1,11 @@
 """Config-driven, reproducible vision experiments."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 from aeroexp.errors import UserError
+from aeroexp.store.migrations import OldImports
 
 if TYPE_CHECKING:
     from aeroexp.commands.reproduce import reproduce
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["UserError", "load", "reproduce", "run", "sweep"]
 _COMMANDS = {"load": "use", "reproduce": "reproduce", "run": "run", "sweep": "run"}
 _COMMANDS["_load_pyfunc"] = "served"  # exported models name this package as their loader
+sys.meta_path.insert(0, OldImports)
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from aeroexp.resources import Resources
-from aeroexp.runner.hardware import PeakMemory, limited
+from aeroexp.runner.hardware import limited
+from aeroexp.runner.memory import PeakMemory
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from aeroexp.report.experiment import Entry, Experiment, Output
 from aeroexp.report.report import Report
 from aeroexp.report.results import Results
 from aeroexp.report.view import Run
+from aeroexp.runner.restore import task_of
 from aeroexp.runner.selection import require_validation_metric, tested_items, validation_score
-from aeroexp.store import saved
 from aeroexp.store.record import VAL_PREDICTIONS, Record
 from aeroexp.store.store import MissingRun, Store
 
@@ -141,7 +141,7 @@ def _rows_by_dataset(records: Sequence[Record]) -> dict[str, list[_Row]]:
     """Group the repeats of each setting. A later run of the same job replaces an earlier one."""
     tables: dict[tuple[str, str], list[_Row]] = {}
     for record in records:
-        summary, run = record.summary, Run(record, saved.task_of(record), "", "")
+        summary, run = record.summary, Run(record, "", "", task_of(record))
         setting = {**summary.names, **summary.settings}
         setting = {k: v for k, v in setting.items() if k not in (*_REPEATS, *summary.seeded)}
         # Runs from before an edit are another row, not more repeats.

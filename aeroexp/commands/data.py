@@ -6,13 +6,14 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 from aeroexp import resources
+from aeroexp.config.components import open_dataset
 from aeroexp.config.compose import Recipe, compose
 from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.errors import UserError
 from aeroexp.io.downloads import checksum, download, unpack
 from aeroexp.io.files import digest, replacing
 from aeroexp.provenance import project
-from aeroexp.runner.plan import open_dataset, profile_of
+from aeroexp.runner.plan import profile_of
 from aeroexp.tasks.base import companion
 
 log = logging.getLogger("aeroexp")

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from aeroexp import resources
 from aeroexp.config.build import build
+from aeroexp.config.components import open_dataset
 from aeroexp.errors import UserError
 from aeroexp.provenance.identity import test_set_digest
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Expression, Term
-from aeroexp.runner.plan import Job, open_dataset
+from aeroexp.runner.plan import Job
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.metrics import SHARED_METRICS
 
@@ -49,8 +50,9 @@ def _comparisons(experiment: Experiment) -> Iterator[tuple[str, list[Term]]]:
 def _tests_differ(*jobs: Job) -> bool:
     def test_set(job: Job) -> str:
         dataset, identity = open_dataset(job.recipe), job.identity
+        keys = dataset.task.test_settings
         with resources.using(job.resources):
-            return test_set_digest(dataset.task, identity.settings, identity.data, dataset.splits())
+            return test_set_digest(keys, identity.settings, identity.data, dataset.splits())
 
     first, other = ({**job.config["dataset"], "protocols": None} for job in jobs)
     return first != other and len(set(map(test_set, jobs))) > 1

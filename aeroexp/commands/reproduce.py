@@ -11,6 +11,7 @@ from pathlib import Path
 from aeroexp.commands.like_for_like import require_like_for_like
 from aeroexp.commands.run import Session, require_single
 from aeroexp.config.build import locate
+from aeroexp.config.components import open_dataset
 from aeroexp.config.compose import GROUPS, Overrides, compose, flatten
 from aeroexp.config.hydra_adapter import Choices
 from aeroexp.errors import UserError, suggest
@@ -23,7 +24,7 @@ from aeroexp.report.report import PAGE, Report
 from aeroexp.report.results import Results
 from aeroexp.runner.executor import Executor, RunsFailed
 from aeroexp.runner.launchers import Serial
-from aeroexp.runner.plan import Job, open_dataset
+from aeroexp.runner.plan import Job
 from aeroexp.store.record import Record
 from aeroexp.store.store import FINGERPRINT, REPORT, Store
 from aeroexp.tasks.metrics import SHARED_METRICS, Metric

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aeroexp.commands.served import scaling_of
+from aeroexp.commands.served import Served
 from aeroexp.commands.verify import recipe_of
 from aeroexp.config.build import targets
+from aeroexp.config.components import open_dataset
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import as_text
 from aeroexp.provenance.sources import code_of
 from aeroexp.runner.hardware import Profile, limited
-from aeroexp.runner.plan import open_dataset
-from aeroexp.store import saved
+from aeroexp.runner.restore import method_of, task_of
 from aeroexp.store.export import write_model
 from aeroexp.store.store import Store
 from aeroexp.tasks.base import companion
@@ -22,7 +22,7 @@ from aeroexp.tasks.base import companion
 
 def load(run_id: str, *, trust: bool = False) -> Any:
     """The run's fitted method. Code that came with someone else's run needs `trust=True`."""
-    return saved.load(Store().get(run_id), trust=trust)
+    return method_of(Store().get(run_id), trust=trust)
 
 
 def predict(
@@ -39,7 +39,7 @@ def predict(
         raise UserError(f"{source} does not exist.")
     if output and output.is_file() and output.suffix.lower() != ".csv":
         raise UserError(f"{output} is a file. Name a folder with --output.")
-    task = saved.task_of(record, trust=trust)
+    task = task_of(record, trust=trust)
     function = companion(task, "usage").predict
     parameters = inspect.signature(function).parameters.values()
     known = {p.name: p for p in parameters if p.kind is p.KEYWORD_ONLY}
@@ -51,13 +51,13 @@ def predict(
         if known[name].default is inspect.Parameter.empty:
             raise UserError(f"A {task.name} run needs {name}=...: see `aeroexp predict --help`.")
 
-    method = saved.load(record, trust=trust)
+    served = Served(record, trust=trust)
     output = output or _unused(
         Path("predictions", f"{as_text(source.resolve().stem)}-{record.run_id[:8]}")
     )
-    uses_torch = "torch" in code_of(targets(record.summary.config["method"])).libraries
+    uses_torch = "torch" in code_of(targets(record.summary.config["method"])).versions
     with limited(Profile().resolve(uses_torch)):
-        return function(method, source, output, **given, **scaling_of(record))
+        return function(served.method, source, output, **given, **served.scaling)
 
 
 def _unused(path: Path) -> Path:
@@ -73,8 +73,7 @@ def export(
     output = output or Path("models", record.run_id)
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise UserError(f"{output} exists already. Name a new folder with --output.")
-    method = saved.load(record, trust=trust)
-    usage = companion(saved.task_of(record, trust=trust), "usage")
-    inputs = usage.example_inputs(open_dataset(recipe_of(record, overrides, trust=trust)))
-    write_model(record, output, "aeroexp", inputs, usage.serve(method, inputs))
+    served = Served(record, trust=trust)
+    inputs = served.usage.example_inputs(open_dataset(recipe_of(record, overrides, trust=trust)))
+    write_model(record, output, inputs, served.predict(inputs))
     return output

@@ -19,7 +19,7 @@ from aeroexp.runner.execute import execute
 from aeroexp.runner.executor import cause_of, changes_since
 from aeroexp.runner.plan import Planner
 from aeroexp.runner.preflight import check
-from aeroexp.store import saved
+from aeroexp.runner.restore import require_trust
 from aeroexp.store.record import PREDICTIONS, Record
 from aeroexp.store.store import Store
 
@@ -48,7 +48,7 @@ def verify(
 def recipe_of(record: Record, overrides: Sequence[str], *, trust: bool) -> Recipe:
     """A stored run's recipe, with its data looked for under today's `AEROEXP_DATA` if need be."""
     summary = record.summary
-    saved.require_trust(record, targets(summary.config), trust)
+    require_trust(record, targets(summary.config), trust)
     config = copy.deepcopy(summary.config)
     root = Path(config["dataset"].get("root") or "")
     if not root.exists() and root.is_relative_to(summary.data_dir):

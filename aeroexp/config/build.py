@@ -13,6 +13,7 @@ import pydantic
 from pydantic_core import SchemaError
 
 from aeroexp.errors import UserError, suggest
+from aeroexp.store.migrations import moved
 
 _ANY_CLASS = pydantic.ConfigDict(arbitrary_types_allowed=True)
 
@@ -72,6 +73,9 @@ def locate(name: str) -> Any:
     except Exception as error:  # importing runs the user's file, which can raise anything
         if name.startswith("__main__."):
             raise UserError(f"Only its own script can use {name}. Move it to a module.") from error
+        missing = (error.name if isinstance(error, ModuleNotFoundError) else None) or name
+        if moved(missing) != missing:
+            raise UserError(f"Cannot import {name}: {missing} is now {moved(missing)}.") from error
         raise UserError(
             f"Cannot import {name} ({type(error).__name__}: {error}). "
             "A name is module.Class, the module being installed or in the working folder."

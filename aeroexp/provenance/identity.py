@@ -11,13 +11,11 @@ from typing import Any
 
 import pandas as pd
 
-from aeroexp.config.compose import Config, flatten
 from aeroexp.io.files import digest, file_digest, files_in
 from aeroexp.provenance.mentions import mentions
 from aeroexp.provenance.sources import Code, is_own
-from aeroexp.tasks.base import Task
 
-_BOOKKEEPING = ("force", "experiment")
+_BOOKKEEPING = ("force", "experiment", "dataset.root")
 _CONDITIONS = "augmentation.conditions"
 # A generator's settings that leave each test item as it is.
 _NOT_OF_THE_TEST = ("_per_class", "protocols", "tre_starts", "validation")
@@ -57,12 +55,15 @@ class Identity:
 
 
 def test_set_digest(
-    task: Task, settings: Mapping[str, Any], data: Mapping[str, str], splits: pd.DataFrame
+    test_settings: tuple[str, ...],
+    settings: Mapping[str, Any],
+    data: Mapping[str, str],
+    splits: pd.DataFrame,
 ) -> str:
     """The same for runs that were tested on the same items."""
     own = {k.removeprefix("dataset."): v for k, v in settings.items() if k.startswith("dataset.")}
     if data:
-        own = {key: value for key, value in own.items() if key.startswith(task.test_settings)}
+        own = {key: value for key, value in own.items() if key.startswith(test_settings)}
     else:
         own = {key: value for key, value in own.items() if not key.endswith(_NOT_OF_THE_TEST)}
     return digest(data, own, sorted(splits.loc[splits["part"] == "test", "item"]))
@@ -81,14 +82,13 @@ def _with_values(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     return [f"{key} {old.get(key)} -> {new.get(key)}" for key in _differing(old, new)]
 
 
-def portable_settings(config: Config) -> dict[str, Any]:
+def portable_settings(flat: Mapping[str, Any]) -> dict[str, Any]:
     """The flat config with each path, such as a weights file's, replaced by what it holds."""
-    flat = flatten({key: value for key, value in config.items() if key not in _BOOKKEEPING})
-    flat.pop("dataset.root", None)
     # Which files count in a dataset's folders is for the dataset to say.
     return {
         key: _portable(value, whole_folders=not key.startswith("dataset."))
         for key, value in flat.items()
+        if key not in _BOOKKEEPING
     }
 
 

@@ -19,12 +19,13 @@ import aeroexp
 from aeroexp.errors import UserError
 from aeroexp.io.files import digest, entries, file_digest
 from aeroexp.provenance.mentions import mentions
-from aeroexp.provenance.sources import is_library_file
+from aeroexp.provenance.sources import code_digest, is_library_file
 
 Inputs = dict[str, str | None]  # a hash for each file or folder; None for one that was absent
 
 _OWN = os.path.dirname(aeroexp.__file__)  # noqa: PTH120
 _READERS = {os.path.join(_OWN, "io", f"{name}.py") for name in ("images", "video", "boxes")}  # noqa: PTH118
+_MODULE = "module "
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/")
 _FILE_NAME = re.compile(r"[\w~./\\-]*\w\.[a-z]\w{1,10}")
 _WEIGHTS = (".safetensors", ".onnx", ".h5", ".pb", ".caffemodel")  # read by compiled code
@@ -96,7 +97,19 @@ class Recording:
 
 def changed(inputs: Mapping[str, str | None], root: Path | None) -> list[str]:
     """The names of those that are no longer as a run found them."""
-    return [name for name, then in inputs.items() if _digest(_located(name, root)) != then]
+
+    def now(name: str) -> str | None:
+        is_module = name.startswith(_MODULE)
+        return (
+            code_digest(name.removeprefix(_MODULE)) if is_module else _digest(_located(name, root))
+        )
+
+    return [name for name, then in inputs.items() if now(name) != then]
+
+
+def module(name: str) -> Inputs:
+    """A module, with all that it imports, as an input."""
+    return {_MODULE + name: code_digest(name)}
 
 
 @functools.cache

@@ -5,9 +5,11 @@ import functools
 import importlib.metadata
 import inspect
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -19,6 +21,15 @@ _DYNAMIC_IMPORTS = {"import_module", "__import__", "spec_from_file_location", "r
 _COMPUTED = "*"  # stands for imports that only running the code would reveal
 # Marks of an environment, a store, a stored run and an exported model, which hold copies of source.
 _NOT_SOURCE = {"pyvenv.cfg", "conda-meta", "mlflow.db", "run.json", "MLmodel"}
+# What aeroexp's own modules import that cannot change a result.
+_BOOKKEEPING = (
+    *("aeroexp.config.compose.", "aeroexp.errors.", "aeroexp.progress.", "aeroexp.provenance."),
+    *("aeroexp.store.", "platformdirs.", "psutil.", "pydantic.", "pydantic_core."),
+)
+# The libraries that others compute with. Any other counts only where a run's code imports it.
+_NUMERIC = re.compile(
+    r"numpy|scipy|scikit-learn|torch(vision)?|pillow|opencv-.*|llvmlite|jax(lib)?"
+)
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
@@ -32,10 +43,7 @@ class Code:
 
     @property
     def digests(self) -> dict[str, str]:
-        return {
-            name: _own_digest(path) if is_own(name) else file_digest(path)
-            for name, path in sorted(self.files.items())
-        }
+        return {name: _parsed(name, path)[0] for name, path in sorted(self.files.items())}
 
     @property
     def user_files(self) -> dict[str, Path]:
@@ -43,11 +51,16 @@ class Code:
 
     @property
     def versions(self) -> dict[str, str]:
-        return dict(sorted(pair for name in self.libraries for pair in _versions(name)))
+        names = {name for top in self.libraries for name in _distributions().get(top, [])}
+        return dict(sorted(pair for name in names for pair in _versions(name).items()))
 
 
 def is_own(module: str) -> bool:
     return module.partition(".")[0] == "aeroexp"
+
+
+def is_users(module: str) -> bool:
+    return not is_own(module) and not _is_library(module.partition(".")[0])
 
 
 def code_of(names: Iterable[str]) -> Code:
@@ -67,8 +80,9 @@ def code_of(names: Iterable[str]) -> Code:
             libraries |= {top} - sys.stdlib_module_names
         elif name != "aeroexp" and (path := swept.get(name) or _source_path(name)):
             files[name] = path  # all but aeroexp's root, which only re-exports
-            imports = _own_imports(name, path) if is_own(name) else _imports(name, path)
-            pending += [each for each in imports if each != _COMPUTED]
+            imports = _parsed(name, path)[1]
+            skipped = (_COMPUTED, *(_BOOKKEEPING if is_own(name) else ()))
+            pending += [each for each in imports if not f"{each}.".startswith(skipped)]
             if _COMPUTED in imports and not is_own(name) and path not in swept.values():
                 swept |= _everything_near(name, path)
                 pending += swept
@@ -194,26 +208,32 @@ def _installed_from_source(distribution: str) -> bool:
     return "dir_info" in origin or "vcs_info" in origin
 
 
-def _imports(module: str, path: Path) -> list[str]:
-    if path.suffix != ".py":
-        return []
+def _parsed(module: str, path: Path) -> tuple[str, list[str]]:
+    """A hash of the file's syntax tree, and the dotted names that it imports."""
+    return _own_parsed(module, path) if is_own(module) else _parse(module, path)
+
+
+def _parse(module: str, path: Path) -> tuple[str, list[str]]:
+    def parse() -> tuple[str, list[str]]:
+        tree = _WithoutDocstrings().visit(ast.parse(path.read_bytes()))
+        return digest(ast.dump(tree)), sorted(set(_walk(tree)))
+
+    try:  # parsing takes most of a plan's time, so its result is kept by the file's hash
+        key = digest(file_digest(path), file_digest(Path(__file__)), sys.version)
+        syntax, imports = remembered(key, parse)
+    except (SyntaxError, ValueError):  # compiled, or broken, which importing it will report
+        return file_digest(path), []
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    found = []
-    for entry in _import_statements(path):
-        if level := len(entry) - len(entry.lstrip(".")):
-            found.append(f"{package.rsplit('.', level - 1)[0]}.{entry[level:]}")
-        else:
-            found.append(entry)
-    return found
+    levels = [(name, len(name) - len(name.lstrip("."))) for name in imports]
+    return syntax, [f"{package.rsplit('.', n - 1)[0]}.{x[n:]}" if n else x for x, n in levels]
 
 
-def _import_statements(path: Path) -> list[str]:
-    """Parsing takes most of a plan's time, so its result is kept by the file's hash."""
-    key = digest(file_digest(path), _own_digest(Path(__file__)))
-    try:
-        return remembered(key, lambda: sorted(set(_walk(ast.parse(path.read_bytes())))))
-    except SyntaxError:  # importing the file will report it
-        return []
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+    def visit_Pass(self, node: ast.Pass) -> None:
+        """A docstring can take its place."""
 
 
 def _walk(node: ast.AST) -> Iterator[str]:
@@ -243,12 +263,19 @@ def _distributions() -> dict[str, list[str]]:
 
 
 @functools.cache
-def _versions(top: str) -> list[tuple[str, str]]:
-    return [(name, importlib.metadata.version(name)) for name in _distributions().get(top, [])]
+def _versions(distribution: str) -> dict[str, str]:
+    """Its own, and those of the numeric libraries that it requires."""
+    found = importlib.metadata.distribution(distribution)
+    versions = {distribution: found.version}
+    for requirement in found.requires or []:
+        name = re.split(r"[^\w.-]", requirement)[0].lower()
+        if _NUMERIC.fullmatch(name) and "extra" not in requirement.partition(";")[2]:
+            with suppress(importlib.metadata.PackageNotFoundError):
+                versions |= _versions(name)
+    return versions
 
 
 # A process keeps running the aeroexp that it imported, so these answers never change in it.
 _own_spec = functools.cache(_spec)
-_own_imports = functools.cache(_imports)
-_own_digest = functools.cache(file_digest)
+_own_parsed = functools.cache(_parse)
 _own_code_digest = functools.cache(_code_digest)

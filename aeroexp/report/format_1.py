@@ -43,7 +43,7 @@ def values_by_its_rules(today: Results) -> dict[str, Any]:
     records = {pair: [run.record for run in runs] for pair, runs in today.runs.items()}
     then = _Results(today.experiment, records, trust=today.trust)
     for runs in then.runs.values():
-        runs[:] = [_Run(run.record, run.task, run.method, run.dataset) for run in runs]
+        runs[:] = [_Run(run.record, run.method, run.dataset, run.task) for run in runs]
     return values_in(Report.of(then, with_figures=False).content())
 
 

@@ -17,6 +17,8 @@ from aeroexp.report.claims import Finding, examine
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.results import Results
 from aeroexp.report.tables import Table, tabulate
+from aeroexp.store.migrations import moved
+from aeroexp.store.names import renamed, stable_name, todays_path
 
 FORMAT = 2
 RESULTS, PAGE = "results.json", "index.html"
@@ -44,9 +46,10 @@ class Report:
 
     def content(self) -> dict[str, Any]:
         """What `results.json` holds."""
+        experiment = self.results.experiment.model_dump(exclude_defaults=True)
         return {
             "format": FORMAT,
-            "experiment": self.results.experiment.model_dump(exclude_defaults=True),
+            "experiment": renamed(experiment, stable_name),
             "runs": [
                 {"method": method, "dataset": dataset, "seed": run.seed}
                 | {"run_id": run.record.run_id, "metrics": run.metrics}
@@ -116,7 +119,8 @@ def parse(content: bytes) -> tuple[Experiment, dict[Pair, list[str]]]:
     stored = json.loads(content)
     if stored["format"] > FORMAT:
         raise UserError("This report was written by a newer aeroexp. Upgrade to read it.")
+    experiment = renamed(stored["experiment"], moved if stored["format"] == 1 else todays_path)
     ids: dict[Pair, list[str]] = {}
     for run in stored["runs"]:
         ids.setdefault((run["method"], run["dataset"]), []).append(run["run_id"])
-    return Experiment.model_validate(stored["experiment"]), ids
+    return Experiment.model_validate(experiment), ids

@@ -12,8 +12,9 @@ from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Term
 from aeroexp.report.statistics import Draws, Estimate, Measure, Resampling, estimate
 from aeroexp.report.view import Run
+from aeroexp.runner.restore import task_of
 from aeroexp.seeding import rng_for
-from aeroexp.store import saved
+from aeroexp.store.names import path_of, stable_name
 from aeroexp.store.record import SPLITS, Record
 
 UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
@@ -30,7 +31,7 @@ class Results:
         for (method, dataset), stored in records.items():
             labels = self.method_label(method), self.dataset_label(dataset)
             self.runs[method, dataset] = [
-                Run(record, saved.task_of(record, trust=trust), *labels) for record in stored
+                Run(record, *labels, task_of(record, trust=trust)) for record in stored
             ]
         self._draws: dict[tuple, Draws] = {}
         self._resamplings: dict[tuple[str, bool], Resampling] = {}
@@ -46,8 +47,7 @@ class Results:
 
     def function(self, name: str) -> Callable[..., Any]:
         """The function that an output names under `draw`."""
-        own = "aeroexp.tasks."
-        if self.trust or (name.startswith(own) and locate(name).__module__.startswith(own)):
+        if self.trust or (stable_name(name) != name and path_of(locate(name)) == name):
             return locate(name)
         raise UserError(f"Drawing with {name} would run someone else's code. Add --trust.")
 

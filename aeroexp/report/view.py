@@ -1,56 +1,21 @@
-"""A run as figures and tables see it."""
+"""A run as tables and claims see it: its values, under any weights of its units."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from aeroexp.provenance.identity import test_set_digest
-from aeroexp.store.record import CURVES, EXHIBITS, SPLITS, VAL_PREDICTIONS, Record
+from aeroexp.store.record import SPLITS, VAL_PREDICTIONS
+from aeroexp.store.view import LabelledRun
 from aeroexp.tasks.base import Task
-from aeroexp.tasks.drawing import NothingToDraw
 from aeroexp.tasks.metrics import Metric, Weigh, unweighted
 from aeroexp.tasks.scoring import Conditions, by_condition, metric_named, score
 
 
 @dataclass
-class Run:
-    """A stored run under an experiment's labels. It is a `tasks.drawing.RunView`."""
-
-    record: Record
+class Run(LabelledRun):
     task: Task
-    method: str
-    dataset: str
-
-    @property
-    def seed(self) -> int:
-        return self.config["seed"]
-
-    @property
-    def config(self) -> Mapping[str, Any]:
-        return self.record.summary.config
-
-    @property
-    def metrics(self) -> Mapping[str, float]:
-        return self.record.summary.metrics
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        return self.record.predictions
-
-    @cached_property
-    def curves(self) -> pd.DataFrame:
-        return self.record.table(CURVES)
-
-    @cached_property
-    def exhibits(self) -> Mapping[str, np.ndarray]:
-        if not self.record.path(EXHIBITS).exists():
-            raise NothingToDraw("It is made from the images, which were left out.")
-        with np.load(self.record.path(EXHIBITS), allow_pickle=False) as arrays:
-            return dict(arrays)
 
     @cached_property
     def data(self) -> str:
@@ -61,7 +26,7 @@ class Run:
     @cached_property
     def test_set(self) -> str:
         settings, data = self.record.summary.settings, self.record.data_hashes
-        return test_set_digest(self.task, settings, data, self.record.table(SPLITS))
+        return test_set_digest(self.task.test_settings, settings, data, self.record.table(SPLITS))
 
     def units(self, *, validation: bool) -> set[str]:
         parts = (self._val if validation else self._test).values()

@@ -17,14 +17,14 @@ from aeroexp.errors import UserError
 from aeroexp.io.files import digest
 from aeroexp.provenance import cache, inputs, project
 from aeroexp.provenance.identity import Identity, some
-from aeroexp.runner.execute import Fit
+from aeroexp.runner.compute import Fit
 from aeroexp.runner.launchers import Launcher
 from aeroexp.runner.plan import Job
 from aeroexp.runner.preflight import check
 from aeroexp.runner.work import LiveCurves, Work
-from aeroexp.store import record, saved, signing
+from aeroexp.store import record, signing
 from aeroexp.store.record import Outcome, Record
-from aeroexp.store.store import COMPLETE, FINGERPRINT, FIT, SLOT, Store
+from aeroexp.store.store import COMPLETE, FINGERPRINT, FIT, REPEAT, Store
 
 log = logging.getLogger("aeroexp")
 
@@ -124,7 +124,7 @@ class Executor:
         """Why a job that was not found would run."""
         if job.config["force"]:
             return "force=true"
-        earlier = self.store.finished(SLOT, [_slot(job)]).get(_slot(job), [])[:20]
+        earlier = self.store.finished(REPEAT, [_repeat_key(job)]).get(_repeat_key(job), [])[:20]
         changes = [changes_since(each, job) for each in earlier]
         closest = min(changes, key=lambda lines: (len(lines), len(str(lines))), default=None)
         return "changed " + "; ".join(closest) if closest else "no finished run like it"
@@ -169,7 +169,11 @@ class Executor:
         settings = {k: v for k, v in flatten(job.config).items() if v != {}}
         params = {**settings, **job.recipe.names}
         del params["force"], params["experiment"]
-        tags = {FINGERPRINT: identity.fingerprint, FIT: identity.fit_fingerprint, SLOT: _slot(job)}
+        tags = {
+            FINGERPRINT: identity.fingerprint,
+            FIT: identity.fit_fingerprint,
+            REPEAT: _repeat_key(job),
+        }
         return self.store.start(job.config["experiment"], job.name, params, tags)
 
     def _earlier_fit(self, job: Job) -> Fit | None:
@@ -182,7 +186,7 @@ class Executor:
                 if summary.method_file and signing.is_mine(earlier):
                     curves = earlier.table(record.CURVES).itertuples(index=False, name=None)
                     cost = metrics["fit_seconds"], summary.fit_timed_on, metrics["peak_memory_mb"]
-                    file = summary.method_file, saved.method_bytes(earlier)
+                    file = earlier.method_file()
                     return Fit(*cost, list(curves), learned=True, file=file, inputs=summary.inputs)
         return None
 
@@ -225,8 +229,8 @@ class Executor:
         self.store.finish(run.run_id, files, tags, (COMPLETE, run.job.identity.fingerprint))
 
 
-def _slot(job: Job) -> str:
-    """Shared by the runs that a job would be taken for a repeat of."""
+def _repeat_key(job: Job) -> str:
+    """The same for all runs with the job's choices and seed, whatever their other settings."""
     return digest(job.recipe.names, job.config["seed"])
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from aeroexp.config.build import build, construct, targets, with_floats
+from aeroexp.config.build import construct, targets, with_floats
+from aeroexp.config.components import open_dataset
 from aeroexp.config.compose import GROUPS, Config, Recipe, flatten
 from aeroexp.errors import UserError
 from aeroexp.io.files import digest, remembered
@@ -16,10 +17,10 @@ from aeroexp.provenance.identity import Identity
 from aeroexp.provenance.sources import Code, code_of
 from aeroexp.resources import Resources
 from aeroexp.runner.hardware import Profile
-from aeroexp.tasks.base import require
+from aeroexp.tasks.base import Dataset
 
-# In every fingerprint: what scores a run, and the libraries that others compute with.
-ALWAYS_USED = ("aeroexp.runner.execute", "numpy", "scipy", "sklearn", "cv2", "PIL")
+# In every fingerprint: what builds a run's objects, and what fits and scores them.
+ALWAYS_USED = ("aeroexp.config.build", "aeroexp.runner.compute")
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,12 @@ class Planner:
         code = self._code_of(*names, *ALWAYS_USED)
         config = config | {group: self._typed(config[group]) for group in GROUPS[:3]}
         recipe = replace(recipe, config=config)
-        uses_torch = "torch" in self._code_of(*targets(config["method"])).libraries
+        uses_torch = "torch" in self._code_of(*targets(config["method"])).versions
         resources = profile_of(config).resolve(uses_torch)
         settled = {"device": resources.device, "precision": resources.precision}
         settled_config = {**config, "resources": {**settled, "threads": resources.threads}}
         found = Identity(
-            identity.portable_settings(settled_config),
+            identity.portable_settings(flatten(settled_config)),
             self._data_of(recipe),
             identity.code_hashes(code, names),
             identity.versions(code),
@@ -129,22 +130,5 @@ def profile_of(config: Config) -> Profile:
     return construct(Profile, config["hardware_profile"], "hardware_profile")
 
 
-def open_dataset(recipe: Recipe) -> Any:
-    root, name = recipe.config["dataset"].get("root"), recipe.names["dataset"]
-    if root is not None and not Path(root).exists():
-        fetch = (
-            f", or get it with `aeroexp data fetch {name}`" if "downloads" in recipe.about else ""
-        )
-        raise UserError(
-            f"The data for {name} is missing: {root} does not exist. "
-            f"Set dataset.root or AEROEXP_DATA to where it is{fetch}."
-        )
-    dataset = build(recipe.config["dataset"], "dataset")
-    require(dataset, "a dataset", "files()", "problems()", "splits()", "describe()")
-    if not hasattr(dataset, "task"):
-        raise UserError(f"{type(dataset).__name__} has no `task`. Subclass a task's dataset.")
-    return dataset
-
-
-def data_hashes(dataset: Any, config: Config) -> dict[str, str]:
+def data_hashes(dataset: Dataset, config: Config) -> dict[str, str]:
     return identity.file_hashes(dataset.files(), Path(config["dataset"].get("root") or "."))

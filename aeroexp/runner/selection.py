@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aeroexp.errors import UserError
-from aeroexp.store import saved
+from aeroexp.runner.restore import task_of
 from aeroexp.store.record import SPLITS, VAL_PREDICTIONS, Record
 from aeroexp.tasks.scoring import by_condition, metric_named, score
 
@@ -26,7 +26,7 @@ def validation_score(repeats: Sequence[Record], metric: str | None, tested: set[
 
     One seed's validation items can be another's test items, so the `tested` ones are left out.
     """
-    task = saved.task_of(repeats[0])
+    task = task_of(repeats[0])
     name = metric or f"val/{next(iter(task.metrics))}"
     measure, _, condition = name.removeprefix("val/").partition("/")
     meaning, scores = metric_named(task, measure, repeats[0].predictions), []

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from aeroexp.runner.execute import Fit, execute
+from aeroexp.runner.compute import Fit
+from aeroexp.runner.execute import execute
 from aeroexp.runner.plan import Job
-from aeroexp.store import saved
+from aeroexp.runner.restore import task_of
 from aeroexp.store.record import Outcome, Record
 from aeroexp.store.secrets import HIDDEN, masked
 from aeroexp.store.store import Store
@@ -66,7 +67,7 @@ class Work:
 
 
 def _figures(outcome: Outcome) -> dict[str, bytes]:
-    from aeroexp.report.view import Run
+    from aeroexp.store.view import LabelledRun
     from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
 
     with tempfile.TemporaryDirectory() as folder, house_style():
@@ -74,8 +75,8 @@ def _figures(outcome: Outcome) -> dict[str, bytes]:
             if "/" not in name and name != outcome.summary.method_file:
                 Path(folder, name).write_bytes(content)
         record = Record("", Path(folder).joinpath)
-        task, names = saved.task_of(record, trust=True), outcome.summary.names
-        run = Run(record, task, names["method"], names["dataset"])
+        task, names = task_of(record, trust=True), outcome.summary.names
+        run = LabelledRun(record, names["method"], names["dataset"])
         try:
             figures = companion(task, "figures").run_figures(run)
         except NothingToDraw:

@@ -13,9 +13,7 @@ from aeroexp.errors import UserError
 from aeroexp.store.record import SUMMARY, Record
 
 
-def write_model(
-    record: Record, output: Path, loader: str, inputs: pd.DataFrame, expected: pd.DataFrame
-) -> None:
+def write_model(record: Record, output: Path, inputs: pd.DataFrame, expected: pd.DataFrame) -> None:
     """The model carries aeroexp's source, and is kept only if it gives `expected` for `inputs`."""
     import mlflow.pyfunc
 
@@ -30,7 +28,7 @@ def write_model(
         pins = {**_dependencies(), **summary.versions}
         mlflow.pyfunc.save_model(
             str(model),
-            loader_module=loader,
+            loader_module="aeroexp",
             data_path=str(run),
             code_paths=[str(package)],
             pip_requirements=[

@@ -10,14 +10,16 @@ from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.resources import Resources
 from aeroexp.seeding import seeded
-from aeroexp.tasks.base import Task, companion
+from aeroexp.tasks.base import Data, Method, Task, companion
 
 log = logging.getLogger("aeroexp")
 _ANSWER = "answer/"
 _TOLERANCE = 2e-3  # of the answers' spread: processors round differently
 
 
-def take(task: Task, method: Any, dataset: Any, *, repeats: bool) -> pd.DataFrame | None:
+def take(
+    task: Task[Method, Data, Any], method: Method, dataset: Data, *, repeats: bool
+) -> pd.DataFrame | None:
     """The inputs beside the answers. Unless the method is known to repeat itself, it is tried."""
     try:
         inputs = companion(task, "usage").example_inputs(dataset)
@@ -29,7 +31,7 @@ def take(task: Task, method: Any, dataset: Any, *, repeats: bool) -> pd.DataFram
     return None
 
 
-def still_answers(task: Task, method: Any, probes: pd.DataFrame) -> bool:
+def still_hold(task: Task[Method, Data, Any], method: Method, probes: pd.DataFrame) -> bool:
     is_answer = probes.columns.str.startswith(_ANSWER)
     stored = probes.loc[:, is_answer].rename(columns=lambda name: name.removeprefix(_ANSWER))
     try:
@@ -40,7 +42,7 @@ def still_answers(task: Task, method: Any, probes: pd.DataFrame) -> bool:
         return False
 
 
-def _answers(task: Task, method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
+def _answers(task: Task[Method, Data, Any], method: Method, inputs: pd.DataFrame) -> pd.DataFrame:
     """On the CPU and in full precision, which every machine has."""
     with resources.using(Resources()), seeded("probes"):
         return companion(task, "usage").serve(method, inputs)

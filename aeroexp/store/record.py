@@ -1,5 +1,6 @@
 """The files of a finished run, read the same way from a store, a bundle or an exported model."""
 
+import hashlib
 import io
 import json
 from collections.abc import Callable, Mapping
@@ -14,6 +15,7 @@ import yaml
 
 from aeroexp.errors import UserError
 from aeroexp.store import migrations
+from aeroexp.store.names import renamed, stable_name, todays_path
 
 FORMAT = 2
 SUMMARY, DATA_HASHES, EXHIBITS = "run.json", "data_hashes.json", "exhibits.npz"
@@ -40,6 +42,7 @@ class Summary:
     inputs: dict[str, str | None]  # the other files that the user's code read, with their hashes
     code: dict[str, str]
     sources: dict[str, str]  # the user's modules, and the file of this run that holds each
+    source_hashes: dict[str, str]  # of those files' bytes
     versions: dict[str, str]
     aeroexp_version: str
     machine: str
@@ -75,7 +78,9 @@ class Outcome:
         self.files[EXHIBITS] = buffer.getvalue()
 
     def add_summary(self, data_hashes: Mapping[str, str]) -> None:
-        self.files[SUMMARY] = json.dumps(asdict(self.summary), indent=1).encode()
+        self.files[SUMMARY] = json.dumps(
+            renamed(asdict(self.summary), stable_name), indent=1
+        ).encode()
         self.files[DATA_HASHES] = json.dumps(data_hashes, indent=0).encode()
         config = yaml.safe_dump(self.summary.config, sort_keys=False, allow_unicode=True)
         self.files[CONFIG] = config.encode()
@@ -105,9 +110,16 @@ class Record:
         content = json.loads(self.read(SUMMARY))
         if content["format"] > FORMAT:
             raise UserError(f"Run {self.run_id} was stored by a newer aeroexp. Upgrade to read it.")
-        return Summary(
-            **migrations.summary_from_format_1(content) if content["format"] == 1 else content
-        )
+        if content["format"] == 1:
+            content = renamed(migrations.summary_from_format_1(content), migrations.moved)
+        return Summary(**renamed(content, todays_path))
+
+    def method_file(self) -> tuple[str, bytes]:
+        """The saved method's name and content."""
+        content = self.read(name := str(self.summary.method_file))
+        if hashlib.sha256(content).hexdigest() != self.summary.method_hash:
+            raise UserError(f"The saved method of run {self.run_id} is damaged.")
+        return name, content
 
     @cached_property
     def data_hashes(self) -> dict[str, str]:

@@ -1,144 +1,140 @@
-"""Saving and loading fitted methods, without running a stranger's code unasked.
+"""A fitted method as a file.
 
-A method made of aeroexp's and scikit-learn's classes is saved with skops, and anyone can load it.
-Any other is a pickle, since loading it runs its author's code in any case. That happens only for
-runs that this user made, as shown by a signature, or with `trust`.
+One of aeroexp's own is a NumPy archive: named arrays, and a JSON tree of stable names, versions and
+constructor arguments. Other people's objects inside it, such as an estimator, are saved with skops
+if they are scikit-learn's and are pickled if not. Any other method is a pickle as a whole.
 """
 
-import hashlib
 import inspect
+import io
+import json
 import pickle
-from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
-from aeroexp.config.build import build, locate, targets
 from aeroexp.errors import UserError
-from aeroexp.io.files import file_digest
-from aeroexp.provenance import inputs, project
-from aeroexp.provenance.identity import some
-from aeroexp.provenance.sources import code_of
-from aeroexp.store import probes
-from aeroexp.store.record import PROBES, Record
-from aeroexp.store.signing import is_mine
-from aeroexp.tasks.base import Task
+from aeroexp.store import migrations
+from aeroexp.store.names import NAMES, PATHS, STATES, path_of
 
-_SKOPS, _PICKLE = "method.skops", "method.pkl"
-_HARMLESS_PACKAGES = ("aeroexp.tasks.", "aeroexp.vision.", "sklearn.")
-_HARMLESS_TYPES = {"numpy.dtype", "collections.OrderedDict", "functools.partial"}
+_ARCHIVE, _PICKLE, _SKOPS = "method.npz", "method.pkl", "method.skops"
+_TREE = "method.json"
+_HARMLESS_TYPES = {"numpy.dtype", "collections.OrderedDict", "functools.partial", *NAMES}
 
 
-def serialise(method: Any, config: dict[str, Any]) -> tuple[str, bytes]:
+def serialise(method: object) -> tuple[str, bytes]:
     """The file's name and content."""
-    if not _foreign(targets(config)):
-        import skops.io
-
-        with suppress(TypeError):  # skops' refusal of a type that it does not know
-            content = skops.io.dumps(method)
-            if not _foreign(skops.io.get_untrusted_types(data=content)):
-                return _SKOPS, content
-    return _PICKLE, cloudpickle.dumps(method)
+    if path_of(type(method)) not in NAMES:
+        return _PICKLE, cloudpickle.dumps(method)
+    arrays: dict[str, Any] = {}
+    others: list[object] = []
+    files = [(_TREE, json.dumps(_packed(method, "method", arrays, others)).encode())]
+    files += [_serialise_others(others)] if others else []
+    arrays |= {name: np.frombuffer(content, np.uint8) for name, content in files}
+    np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    return _ARCHIVE, buffer.getvalue()
 
 
 def deserialise(name: str, content: bytes) -> Any:
-    """Only for content that is trusted, or that `load` has audited."""
+    """Only for content that is trusted, or that has no `foreign_code`."""
     if name == _PICKLE:
         return pickle.loads(content)
-    import skops.io
-
-    return skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
-
-
-def load(record: Record, *, trust: bool = False) -> Any:
-    summary = record.summary
-    config = summary.config["method"]
-    if summary.fitted and not summary.method_file:
-        raise UserError(f"Run {record.run_id} has no saved method: it could not be pickled.")
-    content = method_bytes(record) if summary.method_file else b""
-    names = [summary.task, *targets(config)]
-    if summary.method_file == _PICKLE:
-        names.append("a pickle")
-    elif content:
+    if name == _SKOPS:
         import skops.io
 
-        names += skops.io.get_untrusted_types(data=content)
-    require_trust(record, names, trust)
-    _import_its_code(record)
-    task = task_of(record, trust=trust)
-    if summary.method_file:
-        method = deserialise(summary.method_file, content)
-    else:
-        method = task.adopt(build(config, "method"))
-    if record.path(PROBES).exists() and not probes.still_answers(
-        task, method, record.table(PROBES)
-    ):
-        raise UserError(
-            f"The method of run {record.run_id} no longer gives the answers that it gave, since "
-            f"something that it uses has changed ({_changes(record)}). Run it again, or go back to "
-            f"what it was made with: aeroexp {summary.aeroexp_version}."
-        )
-    return method
+        loaded = skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
+        return migrations.method_from_format_1(loaded)
+    with np.load(io.BytesIO(content)) as arrays:
+        others = [each for file in _files_in(arrays) for each in deserialise(*file)]
+        return _unpacked(json.loads(arrays[_TREE].tobytes()), arrays, others)
 
 
-def _changes(record: Record) -> str:
-    summary = record.summary
-    code = code_of(targets(summary.config["method"]))
-    names = inputs.changed(summary.inputs, None)
-    names += [name for name, now in code.digests.items() if summary.code.get(name) != now]
-    names += [name for name, now in code.versions.items() if summary.versions.get(name) != now]
-    return some(names) or "perhaps a file that a setting names"
+def foreign_code(name: str, content: bytes) -> list[str]:
+    """What loading the file would run that is neither aeroexp's nor scikit-learn's."""
+    if name == _PICKLE:
+        return ["a pickle"]
+    if name == _SKOPS:
+        import skops.io
+
+        types = map(migrations.moved, skops.io.get_untrusted_types(data=content))
+        return [each for each in types if not is_harmless(each)]
+    with np.load(io.BytesIO(content)) as arrays:
+        return [each for file in _files_in(arrays) for each in foreign_code(*file)]
 
 
-def method_bytes(record: Record) -> bytes:
-    content = record.read(str(record.summary.method_file))
-    if hashlib.sha256(content).hexdigest() != record.summary.method_hash:
-        raise UserError(f"The saved method of run {record.run_id} is damaged.")
-    return content
+def is_harmless(path: str) -> bool:
+    """One of our classes, or one that scikit-learn defines and does not merely import."""
+    with suppress(ImportError, AttributeError, ValueError):
+        if path.startswith("sklearn.") and inspect.isclass(found := resolve_name(path)):
+            return found.__module__.startswith("sklearn.")
+    return path in _HARMLESS_TYPES
 
 
-def task_of(record: Record, *, trust: bool = False) -> Task:
-    require_trust(record, [record.summary.task], trust)
-    return locate(record.summary.task)()
+def _files_in(arrays: Any) -> list[tuple[str, bytes]]:
+    return [(name, arrays[name].tobytes()) for name in (_SKOPS, _PICKLE) if name in arrays]
 
 
-def require_trust(record: Record, names: Iterable[str], trust: bool) -> None:
-    if not trust and (foreign := _foreign(names)) and not is_mine(record):
-        raise UserError(
-            f"Run {record.run_id} was made by someone else, and using it would run their code "
-            f"({', '.join(foreign)}). If you trust them, add --trust (in Python, trust=True)."
-        )
+def _serialise_others(others: list[object]) -> tuple[str, bytes]:
+    if all(type(each).__module__.startswith(("sklearn.", "numpy")) for each in others):
+        import skops.io
+
+        with suppress(TypeError):  # skops' refusal of a type that it does not know
+            if not foreign_code(_SKOPS, content := skops.io.dumps(others)):
+                return _SKOPS, content
+    return _PICKLE, cloudpickle.dumps(others)
 
 
-def is_harmless(name: str) -> bool:
-    """A class defined in those packages, not something that they merely import."""
-    if not name.startswith(_HARMLESS_PACKAGES):
-        return name in _HARMLESS_TYPES
-    with suppress(UserError):
-        found = locate(name)
-        defined_there = str(getattr(found, "__module__", "")).startswith(_HARMLESS_PACKAGES)
-        return defined_there and inspect.isclass(found)
-    return False
+def _packed(value: Any, where: str, arrays: dict[str, Any], others: list[object]) -> Any:
+    """`value` as JSON. Its arrays, named by `where` they are, and its other objects go aside."""
+
+    def each(values: dict[Any, Any], within: str = where) -> dict[str, Any]:
+        return {key: _packed(v, f"{within}/{key}", arrays, others) for key, v in values.items()}
+
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if type(value) in (list, tuple):
+        return {type(value).__name__: list(each(dict(enumerate(value))).values())}
+    if type(value) is dict and all(isinstance(key, str) for key in value):
+        return {"dict": each(value)}
+    if type(value) is np.ndarray and value.dtype != object:
+        arrays[where] = value
+        return {"array": where}
+    if (name := NAMES.get(path_of(type(value)))) is None:
+        others.append(value)
+        return {"other": len(others) - 1}
+    version, attributes = STATES.get(name, (1, {}))
+    held = {key: v for key, v in value.__getstate__().items() if not key.startswith("_")}
+    state = {stored: held.pop(key) for stored, key in attributes.items() if key in held}
+    if unlisted := held.keys() - inspect.signature(type(value)).parameters.keys():
+        raise TypeError(f"{name} holds {min(unlisted)}, which store/names.py does not list")
+    arguments = each(held, f"{where}/arguments")
+    return {"class": name, "version": version, "arguments": arguments, "state": each(state)}
 
 
-def _foreign(names: Iterable[str]) -> list[str]:
-    return [name for name in dict.fromkeys(names) if not is_harmless(name)]
+def _unpacked(tree: Any, arrays: Any, others: list[object]) -> Any:
+    def each(values: dict[str, Any]) -> dict[str, Any]:
+        return {key: _unpacked(value, arrays, others) for key, value in values.items()}
 
-
-def _import_its_code(record: Record) -> None:
-    """Use the working folder's modules while they are the run's, else the run's own copies."""
-    summary = record.summary
-    modules = [name for name in summary.sources if name != "__main__"]
-    if not modules:
-        return
-    project.import_from(Path.cwd())
-    here = code_of(modules).digests
-    if any(here.get(name) != summary.code[name] for name in modules):
-        for name in modules:
-            if file_digest(record.path(summary.sources[name])) != summary.code[name]:
-                raise UserError(f"Run {record.run_id}'s copy of {name} has been changed.")
-        stored = summary.sources[modules[0]]
-        project.import_from(record.path(stored).parents[stored.count("/") - 1])
-    project.refresh(modules)
+    match tree:
+        case {"list": values} | {"tuple": values}:
+            items = [_unpacked(value, arrays, others) for value in values]
+            return items if "list" in tree else tuple(items)
+        case {"dict": values}:
+            return each(values)
+        case {"array": name}:
+            return arrays[name]
+        case {"other": index}:
+            return others[index]
+        case {"class": name}:
+            version, attributes = STATES.get(name, (1, {}))
+            if name not in PATHS or tree["version"] != version:
+                raise UserError(f"This {name} was saved by a newer aeroexp. Upgrade to load it.")
+            made = resolve_name(PATHS[name])(**each(tree["arguments"]))
+            state = {attributes[stored]: value for stored, value in each(tree["state"]).items()}
+            getattr(made, "__setstate__", vars(made).update)(state)
+            return made
+    return tree

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 COMPLETE = "aeroexp.complete"  # holds the fingerprint; written after all else that the run has
-FINGERPRINT, FIT, SLOT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
+FINGERPRINT, FIT, REPEAT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
 REPORT, _HOST, _FORMAT = "aeroexp.report", "aeroexp.host", "aeroexp.format"
 
 
@@ -167,7 +167,7 @@ class Store:
     # Recording runs
 
     def claim(self, fingerprint: str) -> BaseFileLock | None:
-        """The sole right to run this job, or None if another process has it. Death releases it."""
+        """A lock on this job, or None if another process has it. It is released at exit."""
         lock = self.claimed(fingerprint)
         with suppress(Timeout):
             lock.acquire(blocking=False)
@@ -175,7 +175,7 @@ class Store:
         return None
 
     def claimed(self, fingerprint: str) -> BaseFileLock:
-        """The same right, waited for in a `with` block."""
+        """The same lock, waited for in a `with` block."""
         return FileLock(self.notes / "claims" / fingerprint)
 
     def mark_crashed_runs(self) -> None:
@@ -233,7 +233,7 @@ class Store:
         self.client.set_terminated(run_id, "FINISHED")
 
     def abandon(self, run_id: str, status: str, reason: str) -> None:
-        """End a run as FAILED or KILLED. If even that fails, the next command buries it."""
+        """End a run as FAILED or KILLED. If even that fails, the next command marks it."""
         with suppress(Exception):
             self.client.set_terminated(run_id, status)
             self.client.log_text(run_id, masked(reason, self.uri), "error.txt")

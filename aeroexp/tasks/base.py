@@ -1,18 +1,17 @@
 """All that the runner, the store and the report know about a task."""
 
-import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from aeroexp.errors import UserError
-from aeroexp.provenance.sources import is_own
+from aeroexp.tasks.contracts import adapt, require
 from aeroexp.tasks.metrics import Metric
 from aeroexp.trainers.trainer import Trainer
 
@@ -24,20 +23,36 @@ CLEAN = "clean"  # the condition of unaltered test data
 class Dataset(Protocol):
     """Lazy: the constructor only stores and checks its arguments."""
 
-    @property
-    def task(self) -> "Task": ...
+    task: ClassVar["Task"]
 
+    @abstractmethod
     def files(self) -> list[Path]:
         """Every file that it reads, labels included; none if it is generated. Decodes nothing."""
 
+    @abstractmethod
     def problems(self) -> list[str]:
         """A message for each bad file. The runner asks before any training, and stops on one."""
 
+    @abstractmethod
     def splits(self) -> pd.DataFrame:
         """A row per item: `item`, `part` (train, val or test) and `unit`."""
 
+    @abstractmethod
     def describe(self) -> str:
         """One sentence for the report: counts, groups, and any leak that was found."""
+
+
+class MayBeRandom(Protocol):
+    is_deterministic: bool = False  # True if the seed changes nothing, so that one seed is enough
+
+
+class HasConditions(Protocol):
+    conditions: Sequence[str]  # the names under which the test part is scored
+
+
+Method = TypeVar("Method")
+Data = TypeVar("Data", bound=Dataset)
+Augmentation = TypeVar("Augmentation")
 
 
 @dataclass
@@ -59,7 +74,7 @@ class Inspection:
     samples: list[tuple[str, np.ndarray]]  # caption and image, for the contact sheet
 
 
-class Task(ABC):
+class Task(ABC, Generic[Method, Data, Augmentation]):
     """A task's folder holds this class in `task.py`, and two modules found by their names.
 
     `figures.py` has `run_figures(run) -> dict[str, Figure]`, stored with every run, and
@@ -76,20 +91,42 @@ class Task(ABC):
 
     name: ClassVar[str]
     metrics: ClassVar[Mapping[str, Metric]]  # the first one is the headline
-    augmentation_interface: ClassVar[tuple[str, ...]]  # as for `require`
     # The dataset's settings that change what a test item asks, though not its name.
     test_settings: ClassVar[tuple[str, ...]] = ()
+    # Those of a method, a dataset and an augmentation: see `contracts`. With None for one, the
+    # task gets that object as it is, and an augmentation is checked for `augmentation_interface`.
+    protocols: ClassVar[tuple[Any, Any, Any]] = (None, Dataset, None)
+    augmentation_interface: ClassVar[tuple[str, ...]] = ()  # as for `require`
 
-    @abstractmethod
-    def adopt(self, method: Any) -> Any:
-        """Return the method, in an adapter if it needs one, or say how it breaks the interface."""
+    def adopt(self, method: object) -> object:
+        """The method that is run and saved: this one, or a wrapper of another library's model."""
+        return method
 
-    def fit(self, method: Any, dataset: Any, augmentation: Any, trainer: Trainer) -> bool:
+    def check_method(self, method: object) -> Method:
+        """The adopted method behind the task's protocol, or a `UserError` that says why not."""
+        protocol, role = self.protocols[0], f"a {self.name} method"
+        return adapt(method, protocol, role) if protocol else cast(Method, method)
+
+    def check_augmentation(self, augmentation: object) -> Augmentation:
+        protocol, role = self.protocols[2], f"a {self.name} augmentation"
+        if not protocol:
+            require(augmentation, role, *self.augmentation_interface)
+            return cast(Augmentation, augmentation)
+        adapted = adapt(augmentation, protocol, role)
+        if isinstance(adapted.conditions, str) or not len(adapted.conditions):
+            raise UserError(f"{type(adapted).__name__}.conditions must be a list of names.")
+        return adapted
+
+    def fit(
+        self, method: Method, dataset: Data, augmentation: Augmentation | None, trainer: Trainer
+    ) -> bool:
         """Fit the method in place. False if it has nothing to learn, and so nothing to save."""
         return False
 
     @abstractmethod
-    def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+    def evaluate(
+        self, method: Method, dataset: Data, augmentation: Augmentation | None, part: Part
+    ) -> pd.DataFrame:
         """Predict one part under every condition; no rows if the dataset lacks the part.
 
         Besides the task's own columns there are `item`, `unit`, `condition` and `latency_ms`
@@ -98,34 +135,17 @@ class Task(ABC):
         """
 
     def attachments(
-        self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
+        self,
+        method: Method,
+        dataset: Data,
+        augmentation: Augmentation | None,
+        predictions: pd.DataFrame,
     ) -> Attachments:
         return Attachments()
 
 
-def require(component: object, role: str, *calls: str) -> None:
-    """Check that `component` can be called in each way, such as `"locate(reference, patch)"`."""
-    owner = type(component).__name__
-    for call in calls:
-        name, _, arguments = call.removesuffix(")").partition("(")
-        function = getattr(component, name, None)
-        if not callable(function):
-            raise UserError(f"{owner} has no `{name}`: {role} needs {', '.join(calls)}.")
-        try:
-            inspect.signature(function).bind(*filter(None, arguments.split(",")))
-        except TypeError as error:
-            raise UserError(f"{owner}.{name} must be callable as {call}: {error}.") from error
-        except ValueError:  # compiled functions have no signature to check
-            continue
-
-
-def is_deterministic(component: object) -> bool:
-    """Whether it says that it does not depend on the seed. A subclass of ours must say so anew."""
-    name, kind = "is_deterministic", type(component)
-    declared_by = next((base for base in kind.__mro__ if name in vars(base)), kind)
-    inherited = is_own(declared_by.__module__) and not is_own(kind.__module__)
-    on_instance = name in getattr(component, "__dict__", ())
-    return (on_instance or not inherited) and bool(getattr(component, name, False))
+def conditions_of(augmentation: HasConditions | None) -> list[str]:
+    return [CLEAN] if augmentation is None else list(augmentation.conditions)
 
 
 def set_apart(values: Mapping[str, T], taken: Collection[str]) -> dict[str, T]:

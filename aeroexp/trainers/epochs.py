@@ -1,17 +1,18 @@
 """What happens between a Lightning fit's epochs: curves, selection, stopping and checkpoints.
 
-Lightning's own resume restores neither random state nor a plateau scheduler's last step. So each
-epoch is seeded by its number, and the state is saved just before one starts, when all has settled.
+Lightning's own resume lacks two things. Random state is not restored, so each epoch is seeded by
+its number. A plateau scheduler steps after the checkpoint is saved, so that step is repeated.
 """
 
 import logging
 import math
-import pickle
 import time
-import zipfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
+from zipfile import BadZipFile, ZipFile
 
 import pytorch_lightning as pl
 import torch
@@ -49,46 +50,47 @@ class Rules:
         return self.stop_at_loss is not None and loss <= self.stop_at_loss
 
 
-class EpochKeeper(pl.Callback):
+class EpochKeeper(pl.callbacks.Checkpoint):
+    """Lightning runs a `Checkpoint` after all other hooks of an epoch."""
+
     def __init__(
         self, run: Trainer, rules: Rules, measure: Callable[[], Mapping[str, float]] | None
     ) -> None:
         self._run, self._rules, self._measure = run, rules, measure
-        self._file = run.checkpoints / "last.pt" if run.checkpoints else None
+        self._file = run.checkpoints / "last.ckpt" if run.checkpoints else None
         self._history: list[dict[str, float]] = []
         self._best: dict[str, torch.Tensor] | None = None
         self._losses: list[torch.Tensor] = []
-        self._saved: dict[str, Any] | None = None
-        self._start = time.perf_counter()
-        self._machine = clock.quiet_machine
+        self._start, self._machine = time.perf_counter(), clock.quiet_machine
 
-    def resume(self, trainer: pl.Trainer) -> None:
-        """Take up an interrupted fit's count of epochs. The rest follows in `on_train_start`."""
-        self._saved = saved = self._read()
-        if saved is None:
-            return
-        self._history, self._best = saved["history"], saved["best"]
-        for epoch, values in enumerate(self._history):
-            self._run.log(values, epoch)
-        clock.charge(saved["seconds"], saved["machine"])
-        self._start -= saved["seconds"]
-        self._machine = self._machine if self._machine == saved["machine"] else None
-        epochs: Any = trainer.fit_loop.epoch_progress.current
-        epochs.processed = epochs.completed = len(self._history)
-        steps = trainer.fit_loop.epoch_loop.automatic_optimization.optim_progress.optimizer.step
-        steps.total.completed = saved["step"]
+    def checkpoint(self) -> Path | None:
+        """An interrupted fit's, unless it is damaged, which torch would not notice."""
+        with suppress(OSError, ValueError, BadZipFile), ZipFile(self._file or "") as file:
+            return None if file.testzip() else self._file
+        return None
+
+    def state_dict(self) -> dict[str, Any]:
+        cost = time.perf_counter() - self._start, self._machine
+        return {"history": self._history, "best": self._best, "cost": cost}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._history, self._best = state_dict["history"], state_dict["best"]
+        seconds, machine = state_dict["cost"]
+        clock.charge(seconds, machine)
+        self._start -= seconds
+        self._machine = self._machine if self._machine == machine else None
 
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        if self._saved:
-            for part, state in zip(_stateful(trainer), self._saved["states"], strict=True):
-                part.load_state_dict(state)
-            self._saved = None
+        for epoch, values in enumerate(self._history):
+            self._run.log(values, epoch)
+        for config in trainer.lr_scheduler_configs if self._history else []:
+            due = config.interval == "epoch" and len(self._history) % config.frequency == 0
+            if due and config.reduce_on_plateau and config.monitor in self._history[-1]:
+                module.lr_scheduler_step(config.scheduler, self._history[-1][config.monitor])
         self._bar = iter(progress(range(trainer.current_epoch, trainer.max_epochs or 0), "epochs"))
 
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         next(self._bar, None)
-        if self._history:
-            self._write(trainer)
         generator = rng_for(self._run.seed, "epoch", trainer.current_epoch)
         torch.manual_seed(int(generator.integers(2**63)))
         self._losses = []
@@ -115,6 +117,9 @@ class EpochKeeper(pl.Callback):
         if self._rules.best_epoch(self._history, self._rules.tolerance) == trainer.current_epoch:
             self._best = {name: t.to("cpu", copy=True) for name, t in module.state_dict().items()}
         trainer.should_stop |= self._rules.stops(self._history)
+        if self._file and not trainer.should_stop and len(self._history) != trainer.max_epochs:
+            with replacing(self._file) as partial:
+                trainer.save_checkpoint(partial, weights_only=False)
 
     def on_train_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         next(self._bar, None)
@@ -127,34 +132,3 @@ class EpochKeeper(pl.Callback):
             raise UserError(f"{problem}. Lower the learning rate.")
         logging.getLogger(__name__).warning("%s; keeping the best earlier weights.", problem)
         trainer.should_stop = True
-
-    def _write(self, trainer: pl.Trainer) -> None:
-        if self._file is None:
-            return
-        state = {
-            "states": [part.state_dict() for part in _stateful(trainer)],
-            "history": self._history,
-            "best": self._best,
-            "step": trainer.global_step,
-            "seconds": time.perf_counter() - self._start,
-            "machine": self._machine,
-        }
-        with replacing(self._file) as partial, partial.open("wb") as file:
-            torch.save(state, file)
-
-    def _read(self) -> dict[str, Any] | None:
-        """The checkpoint, or None if it is absent or damaged."""
-        if self._file is None:
-            return None
-        try:
-            with zipfile.ZipFile(self._file) as archive:
-                if archive.testzip():  # torch does not check the sums that it writes
-                    return None
-            return torch.load(self._file, map_location="cpu", weights_only=True)
-        except (OSError, RuntimeError, ValueError, zipfile.BadZipFile, pickle.UnpicklingError):
-            return None
-
-
-def _stateful(trainer: pl.Trainer) -> list[Any]:
-    schedulers = [config.scheduler for config in trainer.lr_scheduler_configs]
-    return [trainer.lightning_module, *trainer.optimizers, *schedulers, trainer.precision_plugin]

@@ -91,16 +91,16 @@ def fit_module(
             max_epochs=epochs,
             callbacks=[keeper],
             logger=False,
-            enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
             num_sanity_val_steps=0,
         )
-        keeper.resume(lightning)
         lightning.fit(
             module.train(),
             _Loader(lambda: train(lightning.current_epoch), len(train(0))),
             _Loader(lambda: validation, len(validation)) if validation else None,
+            ckpt_path=keeper.checkpoint(),
+            weights_only=False,  # it is our own, and holds the module's hyperparameters
         )
     module.eval()
 

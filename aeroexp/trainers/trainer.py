@@ -35,6 +35,11 @@ def backend(model: Any, trainer: Trainer, train: Any, validation: Any, **options
 
     A `fit` that names `validation` or `trainer` among its parameters is handed them too.
     """
-    wanted = inspect.signature(model.fit).parameters
     offered = {"validation": validation, "trainer": trainer}
-    model.fit(*train, **{name: offered[name] for name in offered if name in wanted}, **options)
+    with_named_options(model.fit, offered)(*train, **options)
+
+
+def with_named_options(function: Callable[..., Any], options: Mapping[str, object]) -> Any:
+    """`function`, given those of the options that it names among its parameters."""
+    named = inspect.signature(function).parameters
+    return functools.partial(function, **{k: v for k, v in options.items() if k in named})

@@ -22,8 +22,9 @@ from aeroexp.tasks.classification.methods.svm import Svm
 from aeroexp.tasks.classification.task import Classification
 from aeroexp.tasks.drawing import house_style, rendered
 from aeroexp.trainers.trainer import Trainer
+from tests.boundary import Checked
 
-TASK, CRAFT = Classification(), SpacecraftSynthetic(6, 2, 3, size=48)
+TASK, CRAFT = Checked(Classification()), SpacecraftSynthetic(6, 2, 3, size=48)
 
 
 class Tagged(SpacecraftSynthetic):
@@ -64,7 +65,7 @@ class Negatives:
 
 
 def evaluated(method, dataset=CRAFT, augmentation=None):
-    method = TASK.adopt(method)
+    method = Classification().adopt(method)
     TASK.fit(method, dataset, augmentation, Trainer())
     return method, TASK.evaluate(method, dataset, augmentation, "test")
 

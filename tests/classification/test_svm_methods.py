@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-import skops.io
 from scipy.special import expit
 from sklearn.svm import LinearSVC
 
 from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.provenance.cache import relocated
+from aeroexp.store import saved
 from aeroexp.tasks.classification.datasets.caltech101 import Caltech101
 from aeroexp.tasks.classification.datasets.spacecraft_synthetic import SpacecraftSynthetic
 from aeroexp.tasks.classification.images import Images, Item
@@ -15,6 +15,7 @@ from aeroexp.tasks.classification.methods.ssim_bucket_svm import SsimBucketSvm
 from aeroexp.tasks.classification.methods.ssim_buckets import SsimBuckets
 from aeroexp.tasks.classification.methods.svm import Svm
 from aeroexp.tasks.classification.scoring import classify, one_against_rest
+from aeroexp.tasks.classification.task import Classification
 
 SMALL_SIFT = {"sizes": [48, 32], "words": 4, "dimensions": 8}
 
@@ -78,15 +79,16 @@ def test_scores_are_the_same_cold_cached_threaded_and_reloaded(build, craft, tmp
     train, test = craft
     with relocated(tmp_path):
         cold = build().fit(train.images, train.labels)
-        expected = classify(cold, test.images)[1]
+        expected = classify(Classification().check_method(cold), test.images)[1]
         cached = build().fit(train.images, train.labels)
         with resources.using(resources.Resources(workers=3)):
             threaded = build().fit(list(train.images), list(train.labels))
-        saved = skops.io.dumps(cold)
-        reloaded = skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
+        reloaded = saved.deserialise(*saved.serialise(cold))
         for method in (cached, threaded, reloaded):
             for images in (test.images, Images.of(list(test.images))):
-                np.testing.assert_array_equal(classify(method, images)[1], expected)
+                np.testing.assert_array_equal(
+                    classify(Classification().check_method(method), images)[1], expected
+                )
 
 
 def test_an_image_is_described_once_for_all_methods_and_seeds(craft, tmp_path):

@@ -2,8 +2,11 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 import pytest
@@ -12,6 +15,8 @@ import aeroexp
 from aeroexp.cli import main
 from aeroexp.commands.compare import compare
 from aeroexp.io.boxes import read_boxes
+from aeroexp.store.migrations import moved
+from aeroexp.store.names import path_of, stable_name
 
 ARCHIVE = Path(__file__).with_name("format_1.tar.xz")
 with tarfile.open(ARCHIVE) as tar:
@@ -80,3 +85,33 @@ def test_an_old_bundle_is_judged_anew_and_an_edit_in_it_is_found(capsys):
         assert main(["verify", "bundle"]) == 1
         assert "numbers: " in capsys.readouterr().out
         path.write_text(text)
+
+
+def test_every_class_and_figure_of_the_release_is_still_found():
+    for old in ARCHIVE.with_name("format_1_names.txt").read_text().split():
+        assert stable_name(path_of(resolve_name(moved(old)))).startswith("aeroexp/")
+
+
+def test_a_renamed_attribute_is_migrated():
+    choice = aeroexp.load(EXPECTED["runs"]["pretrained"]["run_id"]).choice_
+    assert choice.logit_scale == pytest.approx(0.0068129)
+
+
+def test_old_modules_are_found_only_for_what_was_stored():
+    Path("model/code").mkdir(parents=True)
+    Path("model/MLmodel").touch()
+
+    def imports(first, module):
+        script = f"import sys, aeroexp; {first}; import {module}"
+        return subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+    assert not imports("pass", "aeroexp.runs.served")
+    assert imports("sys.path.insert(0, 'model/code')", "aeroexp.runs.served")
+    load = f"aeroexp.load({EXPECTED['runs']['own_tracker']['run_id']!r}, trust=True)"
+    assert imports(load, "aeroexp.vision.following.fhog")
+
+
+def test_a_config_with_an_old_path_is_told_the_new_one():
+    old = "+method._target_=aeroexp.tasks.matching.methods.bp_network.BPNetwork"
+    done = subprocess.run([sys.executable, "-m", "aeroexp", "run", old], capture_output=True)
+    assert b"is now aeroexp.tasks.matching.methods.krawtchouk_bp.network" in done.stderr

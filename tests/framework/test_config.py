@@ -12,7 +12,8 @@ import aeroexp
 from aeroexp.config.compose import GROUPS, compose, expand
 from aeroexp.config.hydra_adapter import Catalogue, Interval
 from aeroexp.resources import Resources
-from aeroexp.runner.hardware import PeakMemory, Profile, limited
+from aeroexp.runner.hardware import Profile, limited
+from aeroexp.runner.memory import PeakMemory
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import aeroexp
-from aeroexp.tasks.base import is_deterministic
 from aeroexp.tasks.classification.scoring import require_consistent
+from aeroexp.tasks.contracts import is_deterministic
 from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.methods.kcf import Kcf
 

@@ -41,7 +41,7 @@ def test_someone_elses_code_runs_only_when_trusted(own, cli, become_someone_else
         aeroexp.load(theirs)
     assert "--trust" in cli("verify", theirs)[1]
     assert list(aeroexp.load(theirs, trust=True).classes_) == ["green", "red"]
-    assert built_in.record.summary.method_file == "method.skops"
+    assert built_in.record.summary.method_file == "method.npz"
     assert list(aeroexp.load(built_in.run_id).classes_) == ["green", "red"]
 
 

@@ -23,8 +23,9 @@ from aeroexp.tasks.matching.metrics import METRICS
 from aeroexp.tasks.matching.task import Matching
 from aeroexp.tasks.metrics import unweighted
 from aeroexp.trainers.trainer import Trainer
+from tests.boundary import Checked
 
-TASK = Matching()
+TASK = Checked(Matching())
 TIGHT = SyntheticPairs(count=2, frames=1, size=(128, 128), patches=4)  # every answer is (0, 0)
 SMALL = SyntheticPairs(count=4, frames=1, size=(220, 180), patches=3)
 

@@ -3,13 +3,13 @@ import copy
 import cv2
 import numpy as np
 import pytest
-import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.metrics import mutual_info_score
 
 from aeroexp.errors import UserError
+from aeroexp.store import saved
 from aeroexp.tasks.matching.augmentation import PatchRotation
 from aeroexp.tasks.matching.datasets.folder import PairFolder
 from aeroexp.tasks.matching.datasets.synthetic import SyntheticPairs
@@ -30,6 +30,7 @@ from aeroexp.tasks.matching.queries import Query
 from aeroexp.tasks.matching.task import Examples, Matching
 from aeroexp.trainers.trainer import Trainer
 from aeroexp.vision.greyscale import grey
+from tests.boundary import Checked
 
 SEARCHERS = [
     NCC(),
@@ -123,7 +124,7 @@ def test_a_patch_from_elsewhere_gets_little_confidence(pair):
 def test_structure_correlation_holds_its_score_on_roadscenes_tuning_half(real_data):
     folders = {"infrared": "cropinfrared", "visible": "crop_LR_visible"}
     dataset = PairFolder(root=real_data("roadscene"), patches=8, **folders)
-    table = Matching().evaluate(StructureCorrelation(), dataset, PatchRotation(), "val")
+    table = Checked(Matching()).evaluate(StructureCorrelation(), dataset, PatchRotation(), "val")
     assert table["matched"].mean() > 0.88
 
 
@@ -193,9 +194,9 @@ def test_the_network_trains_to_its_target_through_the_trainer():
     curve = []
     trainer = Trainer(log=lambda values, epoch: curve.append(values["train/loss"]))
     method = KrawtchoukBP()
-    assert Matching().fit(method, KNOWN, None, trainer)
+    assert Checked(Matching()).fit(method, KNOWN, None, trainer)
     assert curve[0] > 0.1 and curve[-1] <= 1e-4
-    assert Matching().evaluate(method, KNOWN, None, "test")["error_px"].max() == 0
+    assert Checked(Matching()).evaluate(method, KNOWN, None, "test")["error_px"].max() == 0
 
 
 def test_pca_agrees_with_scikit_learn(learners):
@@ -208,10 +209,7 @@ def test_pca_agrees_with_scikit_learn(learners):
 def test_fitted_methods_survive_saving(learners):
     (query,) = KNOWN.queries(KNOWN.items("test")[:1])
     for method in learners:
-        data = skops.io.dumps(method)
-        types = skops.io.get_untrusted_types(data=data)
-        assert all(name.startswith("aeroexp.") for name in types)
-        loaded = skops.io.loads(data, trusted=types)
+        loaded = saved.deserialise(*saved.serialise(method))
         assert loaded.locate(query.visible, query.patch()) == (query.x, query.y)
 
 

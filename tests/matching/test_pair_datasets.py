@@ -131,7 +131,7 @@ def test_every_bad_file_is_named(folder):
     expected = [
         "a.png is 200 x 150 pixels, but",
         "b.png has no partner",
-        "c.png: cannot identify",
+        "c.png: it is damaged",
         "d.png have the same name",
         "e.png is 300 x 100 pixels, too small for a patch of 128",
         "f.mp4 has 3 frames, but",

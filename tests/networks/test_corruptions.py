@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from aeroexp.errors import UserError
-from aeroexp.tasks.classification import exhibits
 from aeroexp.tasks.classification.augmentation import Corruptions
+from aeroexp.tasks.classification.conditions import for_testing
 from aeroexp.tasks.classification.datasets.aircraft_synthetic import AircraftSynthetic
 from aeroexp.tasks.classification.images import Images, Item
 from aeroexp.vision import corruptions
@@ -85,9 +85,9 @@ def test_a_test_image_depends_only_on_seed_image_and_condition():
 def test_keys_differ_whenever_pixels_can():
     settings = [{}, {"seed": 1}, {"size": 128}, {"zoom": 0.1}, {"blur": (5,)}, {"flips": False}]
     images = Images([item(GREY)] * 2)
-    made = [exhibits.under(Corruptions(**each), images, ["clean", "blur_15"]) for each in settings]
+    made = [for_testing(Corruptions(**each), images, ["clean", "blur_15"]) for each in settings]
     assert len({each.key for shown in made for each in shown.items}) == 12
-    assert exhibits.under(Corruptions(), Images.of([GREY]), ["clean"]).items[0].key is None
+    assert for_testing(Corruptions(), Images.of([GREY]), ["clean"]).items[0].key is None
 
 
 def test_an_image_meets_each_training_corruption_once_in_twelve_epochs():

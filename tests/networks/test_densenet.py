@@ -58,9 +58,9 @@ def test_it_learns_and_reports_its_curve(fitted, bars):
 
 
 def test_a_saved_model_needs_no_pickle_and_answers_alike(fitted, bars):
-    name, content = saved.serialise(fitted, {})
+    name, content = saved.serialise(fitted)
     images = bars(5, 3)[0]
-    assert name == "method.skops"
+    assert name == "method.npz"
     restored = saved.deserialise(name, content)
     assert np.array_equal(restored.predict_proba(images), fitted.predict_proba(images))
 

@@ -82,10 +82,10 @@ def test_a_resumed_fit_ends_where_an_uninterrupted_one_does(tmp_path, monkeypatc
 @pytest.mark.parametrize("damage", ["cut", "flipped"])
 def test_a_damaged_checkpoint_starts_the_fit_anew(tmp_path, damage):
     interrupt_in_epoch_3(tmp_path)
-    content = (tmp_path / "last.pt").read_bytes()
-    weights = torch.load(tmp_path / "last.pt")["states"][0]["net.0.weight"].numpy().tobytes()
+    content = (tmp_path / "last.ckpt").read_bytes()
+    weights = torch.load(tmp_path / "last.ckpt")["state_dict"]["net.0.weight"].numpy().tobytes()
     damaged = content[:-50] if damage == "cut" else content.replace(weights, weights[::-1])
-    (tmp_path / "last.pt").write_bytes(damaged)
+    (tmp_path / "last.ckpt").write_bytes(damaged)
     assert same_weights(fit(Regression(), tmp_path)[0], fit(Regression())[0])
 
 

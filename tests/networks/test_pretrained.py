@@ -42,8 +42,8 @@ def keyed(pictures, loads):
 
 
 def round_trip(method):
-    name, content = saved.serialise(method, {})
-    assert name == "method.skops"
+    name, content = saved.serialise(method)
+    assert name == "method.npz"
     return saved.deserialise(name, content)
 
 

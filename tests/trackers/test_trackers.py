@@ -13,6 +13,7 @@ from aeroexp.tasks.metrics import unweighted
 from aeroexp.tasks.tracking.augmentation import SeaShake
 from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.geometry import centre_error, overlap
+from tests.boundary import Checked
 
 METHODS = Path(__file__).parents[2] / "conf" / "method"
 OURS = ["kcf", "kcf_wide", "dsst", "samf", "lct", "kcfdp", "sea_tracker"]
@@ -165,5 +166,5 @@ def test_config_states_the_defaults_of_the_class(name):
 def test_auc_on_otb(real_data, name, least):
     """The baselines' floors are 0.05 under the AUC of their authors' own boxes."""
     otb = SequenceFolder(real_data("otb"), frame_ranges={"Football1": (1, 74)}, otb_rules=True)
-    rows = otb.task.evaluate(build(name), otb, None, "test")
+    rows = Checked(otb.task).evaluate(build(name), otb, None, "test")
     assert otb.task.metrics["success_auc"].compute(rows, unweighted) >= least

@@ -10,6 +10,7 @@ from aeroexp.io.boxes import format_boxes, read_boxes
 from aeroexp.tasks.scoring import all_scores
 from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.score import score
+from tests.boundary import Checked
 
 PERFECT = {"success_auc": pytest.approx(20 / 21), "precision_at_20": 1}
 
@@ -25,7 +26,7 @@ def scored(truth, text, name="square"):
 
 
 def tracked(dataset, method):
-    found = all_scores(dataset.task, dataset.task.evaluate(method, dataset, None, "test"))
+    found = all_scores(dataset.task, Checked(dataset.task).evaluate(method, dataset, None, "test"))
     return {name: found[name] for name in PERFECT}
 
 
@@ -63,7 +64,7 @@ def test_the_scored_frames_and_overlaps_are_got10ks(make_sequence, still):
     truth = np.loadtxt(folder / "groundtruth_rect.txt", delimiter=",")
     theirs = toolkit.rect_iou(np.tile(truth[0], (24, 1)), truth)[cover > 0]
     dataset = SequenceFolder(folder)
-    ours = dataset.task.evaluate(still, dataset, None, "test")["overlap"].dropna()
+    ours = Checked(dataset.task).evaluate(still, dataset, None, "test")["overlap"].dropna()
     np.testing.assert_allclose(ours, theirs)
 
 

@@ -21,6 +21,7 @@ from aeroexp.tasks.tracking.metrics import METRICS, frame_rows, precision_curve,
 from aeroexp.tasks.tracking.sequences import Sequence, Target
 from aeroexp.tasks.tracking.task import Tracking
 from aeroexp.tasks.tracking.trials import Trial, plan
+from tests.boundary import Checked
 
 BOX = [10.0, 10, 20, 20]
 ABSENT = [np.nan] * 4
@@ -150,10 +151,10 @@ def test_a_tracker_that_misbehaves_is_told_how(still, update, advice):
 
 def test_a_broken_interface_is_met_before_any_work(still):
     with pytest.raises(UserError, match="no `init`"):
-        Tracking().adopt(object())
+        Checked(Tracking()).adopt(object())
     still.lock = threading.Lock()
     with pytest.raises(UserError, match="cannot be copied"):
-        Tracking().adopt(still)
+        Checked(Tracking()).adopt(still)
 
 
 def test_a_got10k_tracker_gets_pil_images_and_one_based_boxes():
@@ -164,15 +165,18 @@ def test_a_got10k_tracker_gets_pil_images_and_one_based_boxes():
         def update(self, image):
             return [1, 1, 5, 5]
 
-    [trial] = track(Tracking().adopt(Theirs()), blank(2), ["ope"])
+    [trial] = track(Checked(Tracking()).adopt(Theirs()), blank(2), ["ope"])
     assert trial.boxes[1].tolist() == [0, 0, 5, 5]
 
 
 def test_the_frame_where_a_target_was_lost_is_kept(make_sequence, still, spotter):
     dataset = SequenceFolder(make_sequence())
     for method, lost in (still, [Place("clean", 14, "square")]), (spotter, []):
-        rows = dataset.task.evaluate(method, dataset, None, "test")
-        assert find(dataset.task.attachments(method, dataset, None, rows).exhibits, "lost") == lost
+        rows = Checked(dataset.task).evaluate(method, dataset, None, "test")
+        assert (
+            find(Checked(dataset.task).attachments(method, dataset, None, rows).exhibits, "lost")
+            == lost
+        )
 
 
 def test_predict_writes_boxes_and_a_video(make_sequence, spotter, tmp_path):

@@ -9,6 +9,7 @@ import torch
 from aeroexp.seeding import seed_everything, seeded
 from aeroexp.tasks.tracking.datasets.base import SequenceDataset
 from aeroexp.tasks.tracking.sequences import Sequence, Target
+from tests.boundary import Checked
 
 BOX = ["x", "y", "w", "h"]
 
@@ -48,7 +49,7 @@ class Videos(SequenceDataset):
 def evaluated(dataset, method=None, seed=0, augmentation=None):
     seed_everything(seed)
     for part in ("val", "test"):
-        rows = dataset.task.evaluate(method or Jitter(), dataset, augmentation, part)
+        rows = Checked(dataset.task).evaluate(method or Jitter(), dataset, augmentation, part)
     return rows.query("frame > 0")
 
 

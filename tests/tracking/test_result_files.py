@@ -12,6 +12,7 @@ from aeroexp.tasks.tracking.augmentation import SeaShake
 from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.methods.precomputed import Precomputed
 from aeroexp.tasks.tracking.score import score
+from tests.boundary import Checked
 
 TRUTH = np.array([[10.0 + frame, 10, 20, 20] for frame in range(30)])
 PERFECT = {"success_auc": pytest.approx(20 / 21), "precision_at_20": 1}
@@ -108,8 +109,10 @@ def test_only_the_flag_brings_otbs_rules(tmp_path, capsys, name):
 
 def test_our_own_files_give_our_own_scores(make_sequence, still, tmp_path):
     dataset = SequenceFolder(make_sequence(frames=45), protocols=("tre", "sre"))
-    rows = dataset.task.evaluate(still, dataset, SeaShake(conditions=("clean", "shake")), "test")
-    for name, text in dataset.task.attachments(still, dataset, None, rows).files.items():
+    rows = Checked(dataset.task).evaluate(
+        still, dataset, SeaShake(conditions=("clean", "shake")), "test"
+    )
+    for name, text in Checked(dataset.task).attachments(still, dataset, None, rows).files.items():
         write(tmp_path / "run" / name, text)
     ours = all_scores(dataset.task, rows)
     for condition, suffix, truth in (
@@ -121,10 +124,12 @@ def test_our_own_files_give_our_own_scores(make_sequence, still, tmp_path):
         assert found == pytest.approx({n: ours[f"{n}/{condition}"] for n in found}, abs=1e-3)
 
     method = dataset.task.adopt(Precomputed(tmp_path / "run", "boxes"))
-    replayed = all_scores(dataset.task, dataset.task.evaluate(method, dataset, None, "test"))
+    replayed = all_scores(
+        dataset.task, Checked(dataset.task).evaluate(method, dataset, None, "test")
+    )
     assert "fps" not in replayed
     assert replayed["tre_success_auc"] == pytest.approx(ours["tre_success_auc/clean"])
     with pytest.raises(UserError, match="augmentation=none"):
-        dataset.task.evaluate(method, dataset, SeaShake(), "test")
+        Checked(dataset.task).evaluate(method, dataset, SeaShake(), "test")
     with pytest.raises(UserError, match=r"Set method\.tracker"):
-        dataset.task.evaluate(Precomputed(tmp_path / "run"), dataset, None, "test")
+        Checked(dataset.task).evaluate(Precomputed(tmp_path / "run"), dataset, None, "test")

@@ -20,19 +20,20 @@ from aeroexp.tasks.tracking.methods.sea_kcf import SeaKcf, segmentation
 from aeroexp.tasks.tracking.methods.sea_kcf.horizon import Horizon, find_horizon, fit_line
 from aeroexp.vision.edges.boundaries import borders, boundary_f, gradient_magnitude, thin
 from aeroexp.vision.edges.dead_leaves import dead_leaves
+from tests.boundary import Checked
 
 NOISE = np.random.default_rng(0).integers(-8, 9, (1080, 1920, 1)).astype(np.int16)
 
 
 def run_of(method, augmentation=None, **options):
     dataset = SeaSynthetic(**{"videos": 3, "frames": 40, "seed": 7, **options})
-    rows = dataset.task.evaluate(method, dataset, augmentation, "test")
+    rows = Checked(dataset.task).evaluate(method, dataset, augmentation, "test")
     return SimpleNamespace(
         method=type(method).__name__,
         dataset="sea",
         predictions=rows,
         metrics=all_scores(dataset.task, rows),
-        exhibits=dataset.task.attachments(method, dataset, augmentation, rows).exhibits,
+        exhibits=Checked(dataset.task).attachments(method, dataset, augmentation, rows).exhibits,
     )
 
 

@@ -9,6 +9,7 @@ from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
 from aeroexp.tasks.tracking.geometry import centre_error, overlap
 from aeroexp.tasks.tracking.sequences import Target
+from tests.boundary import Checked
 
 
 def keep_lines(folder, chosen):
@@ -50,7 +51,7 @@ def test_a_mot_target_is_tracked_from_where_it_appears(make_sequence, still):
     (folder / "gt").mkdir()
     (folder / "gt" / "gt.txt").write_text("2,5,1,1,9,9,1,1,1\n3,5,1,1,9,9,1,1,1\n")
     dataset = SequenceFolder(folder)
-    rows = dataset.task.evaluate(still, dataset, None, "test")
+    rows = Checked(dataset.task).evaluate(still, dataset, None, "test")
     assert rows["frame"].tolist() == [1, 2, 3]
     np.testing.assert_array_equal(rows["overlap"], [1, 1, np.nan])
 

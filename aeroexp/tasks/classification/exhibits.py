@@ -1,14 +1,14 @@
 """The few small pictures that a run keeps for its figures."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from aeroexp.provenance.sources import settings_digest
-from aeroexp.tasks.classification.images import Images, derived
+from aeroexp.tasks.classification.conditions import for_testing
+from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.metrics import hits, scores_in, truth_in
+from aeroexp.tasks.classification.protocols import Augmentation
 from aeroexp.vision.resizing import square
 
 _SIZE = 96
@@ -20,17 +20,8 @@ def evenly(count: int, wanted: int) -> list[int]:
     return np.linspace(0, count - 1, min(wanted, count)).astype(int).tolist()
 
 
-def under(augmentation: Any, images: Images, conditions: Iterable[str]) -> Images:
-    """Each image under its own test condition."""
-    if augmentation is None:
-        return images
-    maker = settings_digest(augmentation)
-    pairs = zip(images.items, conditions, strict=True)
-    return Images(derived(augmentation.test(*pair), pair[0], maker, pair[1]) for pair in pairs)
-
-
 def exhibits_of(
-    images: Images, augmentation: Any, predictions: pd.DataFrame
+    images: Images, augmentation: Augmentation | None, predictions: pd.DataFrame
 ) -> dict[str, np.ndarray]:
     """Stacks of thumbnails: `sample/CONDITION`, `samples/images` and `worst/images`.
 
@@ -43,7 +34,7 @@ def exhibits_of(
 
     shown = images[evenly(len(images), _PER_CONDITION)]
     exhibits = {
-        f"sample/{name}": _stack(under(augmentation, shown, [name] * len(shown)))
+        f"sample/{name}": _stack(for_testing(augmentation, shown, [name] * len(shown)))
         for name in predictions["condition"].unique()
     }
     single = predictions[(truth_in(predictions) == 1).sum(axis=1) == 1].drop_duplicates("label")
@@ -56,7 +47,7 @@ def exhibits_of(
     return exhibits | {
         "samples/images": _stack(pictures(single)),
         "samples/labels": np.array(single["label"].tolist(), str),
-        "worst/images": _stack(under(augmentation, pictures(worst), worst["condition"])),
+        "worst/images": _stack(for_testing(augmentation, pictures(worst), worst["condition"])),
         "worst/captions": np.array(captions, str),
     }
 
@@ -71,6 +62,5 @@ def _worst(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stack(images: Sequence[np.ndarray]) -> np.ndarray:
-    return np.array([square(image, _SIZE) for image in images], np.uint8).reshape(
-        -1, _SIZE, _SIZE, 3
-    )
+    thumbnails = np.array([square(image, _SIZE) for image in images], np.uint8)
+    return thumbnails.reshape(-1, _SIZE, _SIZE, 3)

@@ -7,6 +7,7 @@ import numpy as np
 
 from aeroexp.errors import UserError
 from aeroexp.tasks.classification.images import Images
+from aeroexp.tasks.classification.protocols import Classifier
 
 _ENOUGH, _AGREEMENT = 3, 0.9  # images, and their share, that show a fixed mismatch
 
@@ -25,17 +26,24 @@ class TopScore:
 
     classes_: np.ndarray
 
-    def predict(self, images: Iterable[np.ndarray]) -> np.ndarray:
-        return classify(self, Images.of(images))[0]
+    def predict(self: Any, images: Iterable[np.ndarray]) -> np.ndarray:
+        score = getattr(self, "predict_proba", None) or self.decision_function
+        return np.asarray(self.classes_)[per_class(score(Images.of(images))).argmax(axis=1)]
 
 
-def classify(method: Any, images: Images) -> tuple[np.ndarray, np.ndarray]:
+def per_class(scores: np.ndarray) -> np.ndarray:
+    """scikit-learn gives one score an image for two classes."""
+    return (
+        np.column_stack([np.negative(scores), scores])
+        if np.ndim(scores) == 1
+        else np.asarray(scores)
+    )
+
+
+def classify(method: Classifier, images: Images) -> tuple[np.ndarray, np.ndarray]:
     """Each image's class, and its scores in the order of `method.classes_`."""
     classes, owner = np.asarray(method.classes_), type(method).__name__
-    call = "predict_proba" if hasattr(method, "predict_proba") else "decision_function"
-    scores = np.asarray(getattr(method, call)(images))
-    if scores.ndim == 1 and len(classes) == 2:  # scikit-learn's form for two classes
-        scores = np.column_stack([-scores, scores])
+    scores, call = per_class(method.predict_proba(images)), "predict_proba or decision_function"
     if scores.shape != (len(images), len(classes)):
         raise UserError(
             f"{owner}.{call} gave the shape {scores.shape} for {len(images)} images and "
@@ -44,7 +52,7 @@ def classify(method: Any, images: Images) -> tuple[np.ndarray, np.ndarray]:
     if np.isnan(scores).any():
         raise UserError(f"{owner}.{call} gave NaN. Has its training diverged?")
     top = classes[scores.argmax(axis=1)]
-    if type(method).predict is TopScore.predict:
+    if method.predicts_top_score:
         return top, scores
     answers = np.asarray(method.predict(images))
     if answers.shape == scores.shape:  # several labels an image
@@ -54,7 +62,7 @@ def classify(method: Any, images: Images) -> tuple[np.ndarray, np.ndarray]:
     return answers, scores
 
 
-def require_consistent(method: Any, answers: np.ndarray, scores: np.ndarray) -> None:
+def require_consistent(method: Classifier, answers: np.ndarray, scores: np.ndarray) -> None:
     """Refuse scores whose columns are not in the order of `classes_`, or that run backwards.
 
     A method may answer with another class than its highest score, by a threshold say. But then

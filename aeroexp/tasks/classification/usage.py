@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -21,6 +20,7 @@ from aeroexp.tasks.classification.datasets.base import PARTS
 from aeroexp.tasks.classification.exhibits import evenly
 from aeroexp.tasks.classification.images import Images, Item
 from aeroexp.tasks.classification.metrics import SCORE
+from aeroexp.tasks.classification.protocols import Classifier, Dataset
 from aeroexp.tasks.classification.scoring import classify
 from aeroexp.vision.resizing import square
 
@@ -28,7 +28,9 @@ _SHEET, _EXAMPLES = 36, 4  # images
 _IMBALANCE = 10
 
 
-def predict(method: Any, source: Path, output: Path, ranges: Ranges | None = None) -> list[Path]:
+def predict(
+    method: Classifier, source: Path, output: Path, ranges: Ranges | None = None
+) -> list[Path]:
     """Label an image, or all those below a folder, into `output` or `output/predictions.csv`."""
     paths = images_in(source, recursive=True) if source.is_dir() else [source]
     if not paths:
@@ -44,14 +46,14 @@ def predict(method: Any, source: Path, output: Path, ranges: Ranges | None = Non
     return [target]
 
 
-def serve(method: Any, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd.DataFrame:
+def serve(method: Classifier, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd.DataFrame:
     """`inputs` has a column `image`: the bytes of an image file, or those in base64."""
     if "image" not in inputs or inputs.empty:
         raise UserError("The input needs a column `image`, with the bytes of an image file.")
     return _labelled(method, files_of(inputs, "image"), ranges)
 
 
-def example_inputs(dataset: Any) -> pd.DataFrame:
+def example_inputs(dataset: Dataset) -> pd.DataFrame:
     """Test images, and blends of two, on which a method is in doubt and a change in it shows."""
     test = dataset.part("test").images
     images = list(test[evenly(len(test), _EXAMPLES)])
@@ -59,7 +61,7 @@ def example_inputs(dataset: Any) -> pd.DataFrame:
     return pd.DataFrame({"image": list(map(encoded, images))})
 
 
-def inspect(dataset: Any) -> Inspection:
+def inspect(dataset: Dataset) -> Inspection:
     parts = {name: found for name in PARTS if len((found := dataset.part(name)).labels)}
     classes = np.array(dataset.classes)
     present = {
@@ -82,7 +84,7 @@ def inspect(dataset: Any) -> Inspection:
     return Inspection(counts, warnings, samples)
 
 
-def _labelled(method: Any, files: Iterable[Source], ranges: Ranges | None) -> pd.DataFrame:
+def _labelled(method: Classifier, files: Iterable[Source], ranges: Ranges | None) -> pd.DataFrame:
     items = (Item(str(i), None, partial(read_image, f, ranges or {})) for i, f in enumerate(files))
     predicted, scores = classify(method, Images(items))
     table = pd.DataFrame(scores, columns=[f"{SCORE}{name}" for name in method.classes_])

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from aeroexp.errors import UserError
+from aeroexp.tasks.matching.protocols import Matcher
 
 SMALLEST_PATCH = 16
 
@@ -64,9 +65,9 @@ def is_flat(image: np.ndarray) -> bool:
     return rows_alike and bool((image == image[0, 0]).all())
 
 
-def locate(method: object, reference: np.ndarray, patch: np.ndarray) -> Match:
+def locate(method: Matcher, reference: np.ndarray, patch: np.ndarray) -> Match:
     """Any method's answer as a `Match`. A plain pair will do."""
-    answer = method.locate(reference, patch)  # type: ignore[attr-defined]
+    answer = method.locate(reference, patch)
     try:
         x, y = np.asarray(answer, float).reshape(2)
         extras = (getattr(answer, name, math.nan) for name in ("confidence", "angle"))

@@ -10,28 +10,29 @@ import pandas as pd
 from aeroexp.clock import Stopwatch
 from aeroexp.errors import UserError
 from aeroexp.progress import progress
-from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, require
+from aeroexp.tasks.base import Attachments, Part, Task, conditions_of
+from aeroexp.tasks.contracts import adapt
 from aeroexp.tasks.matching.exhibits import Exhibits
 from aeroexp.tasks.matching.match import locate
 from aeroexp.tasks.matching.metrics import METRICS, TOLERANCE_PX
+from aeroexp.tasks.matching.protocols import Augmentation, Dataset, Matcher
 from aeroexp.tasks.matching.queries import Example, Query
 from aeroexp.trainers.trainer import Trainer
 
 
-class Matching(Task):
+class Matching(Task[Matcher, Dataset, Augmentation]):
     name = "matching"
     metrics = METRICS
-    augmentation_interface = ("test(query, condition)",)
+    protocols = Matcher, Dataset, Augmentation
     test_settings = ("protocol", "patch_size", "seed")
 
-    def adopt(self, method: Any) -> Any:
-        require(method, "a matcher", "locate(reference, patch)")
-        if _learns(method):
-            require(method, "a matcher that learns", "fit(examples)")
-        return method
+    def check_method(self, method: object) -> Matcher:
+        return adapt(method, Matcher, "a matcher", learns=hasattr(method, "fit"))
 
-    def fit(self, method: Any, dataset: Any, augmentation: Any, trainer: Trainer) -> bool:
-        if not _learns(method):
+    def fit(
+        self, method: Matcher, dataset: Dataset, augmentation: Augmentation | None, trainer: Trainer
+    ) -> bool:
+        if not method.learns:
             return False
         train = Examples(dataset, dataset.items("train"), augmentation)
         if not train:
@@ -43,26 +44,31 @@ class Matching(Task):
         trainer.fit(method, (train,), validation=validation or None)
         return True
 
-    def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+    def evaluate(
+        self, method: Matcher, dataset: Dataset, augmentation: Augmentation | None, part: Part
+    ) -> pd.DataFrame:
         """A test patch is sought under every condition, and a validation patch under one."""
-        items = dataset.items(part, trained=_learns(method))
-        conditions = [CLEAN] if augmentation is None else list(augmentation.conditions)
+        items = dataset.items(part, trained=method.learns)
+        conditions = conditions_of(augmentation)
         rows: list[dict[str, Any]] = []
         for index, query in enumerate(progress(dataset.queries(items), "patches", len(items))):
             if not index:
                 locate(method, query.visible.copy(), query.patch())  # warm up
             for name in conditions if part == "test" else [conditions[index % len(conditions)]]:
-                rows.append(_answer(method, _under(augmentation, query, name), name))
+                rows.append(_answer(method, _shown(augmentation, query, name), name))
         return pd.DataFrame(rows)
 
     def attachments(
-        self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
+        self,
+        method: Matcher,
+        dataset: Dataset,
+        augmentation: Augmentation | None,
+        predictions: pd.DataFrame,
     ) -> Attachments:
         exhibits = Exhibits(predictions)
         queries = {query.item: query for query in dataset.queries(exhibits.items)}
-        pictures = exhibits.pictures(lambda item, name: _under(augmentation, queries[item], name))
-        studied = [queries[item] for item in exhibits.studied]
-        scalars = method.scalars(studied) if hasattr(method, "scalars") else {}
+        pictures = exhibits.pictures(lambda item, name: _shown(augmentation, queries[item], name))
+        scalars = dict(method.scalars([queries[item] for item in exhibits.studied]))
         return Attachments(scalars, pictures, pixel_ranges=dataset.pixel_ranges())
 
 
@@ -70,28 +76,24 @@ class Matching(Task):
 class Examples:
     """Training examples, decoded afresh on each pass, so that a long video takes no memory."""
 
-    dataset: Any
+    dataset: Dataset
     items: list[str]
-    augmentation: Any
+    augmentation: Augmentation | None
 
     def __len__(self) -> int:
         return len(self.items)
 
     def __iter__(self) -> Iterator[Example]:
         for query in self.dataset.queries(self.items):
-            seen = self.augmentation.train(query) if hasattr(self.augmentation, "train") else query
+            seen = query if self.augmentation is None else self.augmentation.train(query)
             yield Example(seen.visible, seen.patch(), (seen.x, seen.y))
 
 
-def _learns(method: Any) -> bool:
-    return hasattr(method, "fit")
-
-
-def _under(augmentation: Any, query: Query, condition: str) -> Query:
+def _shown(augmentation: Augmentation | None, query: Query, condition: str) -> Query:
     return query if augmentation is None else augmentation.test(query, condition)
 
 
-def _answer(method: Any, query: Query, condition: str) -> dict[str, Any]:
+def _answer(method: Matcher, query: Query, condition: str) -> dict[str, Any]:
     reference, patch = query.visible.copy(), query.patch()  # the method may write on them
     with Stopwatch() as watch:
         found = locate(method, reference, patch)

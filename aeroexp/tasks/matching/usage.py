@@ -1,7 +1,6 @@
 """Using a matcher on new files, and looking over a dataset."""
 
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -17,6 +16,7 @@ from aeroexp.progress import progress
 from aeroexp.tasks.base import Inspection
 from aeroexp.tasks.matching.datasets.scaling import of_side
 from aeroexp.tasks.matching.match import Match, is_flat, locate, search_range
+from aeroexp.tasks.matching.protocols import Dataset, Matcher
 from aeroexp.vision.resizing import square
 
 _SHEET, _EXAMPLES = 12, 3  # pairs
@@ -24,7 +24,7 @@ _BOX = (255, 200, 0)
 
 
 def predict(
-    method: Any, source: Path, output: Path, ranges: Ranges | None = None, *, reference: str
+    method: Matcher, source: Path, output: Path, ranges: Ranges | None = None, *, reference: str
 ) -> list[Path]:
     """Locate a patch, or all those below a folder, in the image `reference`.
 
@@ -56,7 +56,7 @@ def predict(
     return [table, picture]
 
 
-def serve(method: Any, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd.DataFrame:
+def serve(method: Matcher, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd.DataFrame:
     """`inputs` has columns `reference` and `patch`: image files, as bytes or in base64."""
     if inputs.empty or not {"reference", "patch"} <= set(inputs):
         raise UserError("The input needs columns `reference` and `patch`, with image files' bytes.")
@@ -68,13 +68,13 @@ def serve(method: Any, inputs: pd.DataFrame, ranges: Ranges | None = None) -> pd
     return pd.DataFrame(rows)
 
 
-def example_inputs(dataset: Any) -> pd.DataFrame:
+def example_inputs(dataset: Dataset) -> pd.DataFrame:
     queries = dataset.queries(dataset.items("test")[:_EXAMPLES])
     rows = [(encoded(query.visible), encoded(query.patch())) for query in queries]
     return pd.DataFrame(rows, columns=["reference", "patch"])
 
 
-def inspect(dataset: Any) -> Inspection:
+def inspect(dataset: Dataset) -> Inspection:
     splits = dataset.splits()
     counts = splits.groupby("part").agg(scenes=("unit", "nunique"), patches=("item", "size"))
     firsts = splits.drop_duplicates("unit")
@@ -91,7 +91,7 @@ def _read(source: Source, ranges: Ranges | None, side: str) -> np.ndarray:
     return read_image(source, stretch=True) if is_flat(image) else image
 
 
-def _located(method: Any, reference: np.ndarray, patch: np.ndarray, name: str) -> Match:
+def _located(method: Matcher, reference: np.ndarray, patch: np.ndarray, name: str) -> Match:
     try:
         search_range(reference, patch)
         return locate(method, reference.copy(), patch)

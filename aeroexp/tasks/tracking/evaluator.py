@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from aeroexp.errors import UserError
 from aeroexp.progress import progress
 from aeroexp.seeding import Stream, preserved
 from aeroexp.tasks.tracking import trackers
+from aeroexp.tasks.tracking.protocols import Tracker
 from aeroexp.tasks.tracking.sequences import Sequence
 from aeroexp.tasks.tracking.trials import Protocol, Trial, plan
 
@@ -21,7 +21,7 @@ Observer = Callable[[int, np.ndarray, list[Trial]], None]
 
 @preserved()
 def track(
-    method: Any,
+    method: Tracker,
     sequence: Sequence,
     protocols: Iterable[Protocol],
     tre_starts: int = 20,
@@ -49,7 +49,7 @@ def track(
 
     streams = {key: Stream(seed, *key) for key in distinct}
     decoding, observing = (Stream(seed, sequence.name, role) for role in ("frames", "observer"))
-    live: dict[tuple[str, int, str], Any] = {}
+    live: dict[tuple[str, int, str], Tracker] = {}
     frames = _numbered_frames(sequence, decoding)
     for number, frame in progress(frames, sequence.name, len(sequence)):
         for key, trial in distinct.items():
@@ -71,14 +71,14 @@ def _beginning(trial: Trial) -> tuple[str, int, str]:
     return trial.target.name, trial.start, trial.boxes[0].tobytes().hex()
 
 
-def _warm_up(method: Any, frame: np.ndarray, box: np.ndarray) -> None:
+def _warm_up(method: Tracker, frame: np.ndarray, box: np.ndarray) -> None:
     """Pay for imports and loading, and meet a broken tracker, before anything is timed."""
     tracker = trackers.fresh(method)
     trackers.start(tracker, frame, box)
     trackers.step(tracker, frame)
 
 
-def _advance(tracker: Any, trial: Trial, age: int, frame: np.ndarray) -> None:
+def _advance(tracker: Tracker, trial: Trial, age: int, frame: np.ndarray) -> None:
     with nullcontext() if trial.latency_ms is None else Stopwatch() as watch:
         if age == 0:
             trackers.start(tracker, frame, trial.boxes[0])

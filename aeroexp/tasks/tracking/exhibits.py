@@ -9,6 +9,7 @@ import numpy as np
 from aeroexp.tasks.base import set_apart
 from aeroexp.tasks.tracking.geometry import centres, overlap
 from aeroexp.tasks.tracking.metrics import COLUMNS
+from aeroexp.tasks.tracking.protocols import Tracker
 from aeroexp.tasks.tracking.sequences import Sequence, Target
 from aeroexp.tasks.tracking.trials import Trial
 
@@ -37,9 +38,9 @@ class Collector:
     method's optional `explain(frame, box, mask)` returns: an array is kept, a number is averaged.
     """
 
-    def __init__(self, method: Any) -> None:
+    def __init__(self, method: Tracker) -> None:
         self.exhibits: dict[str, np.ndarray] = {}
-        self._explain = getattr(method, "explain", None)
+        self._explain = method.explain
         self._targets_seen = self._sequences_seen = 0
 
     def begin(self, sequence: Sequence, condition: str) -> None:
@@ -60,8 +61,7 @@ class Collector:
             if number in self._moments[target.name]:
                 if target.name in self._pictured:
                     self._keep("moment", number, frame, target)
-                if self._explain:
-                    self._ask_method(number, frame, target)
+                self._ask_method(number, frame, target)
             if self._lost_for[target.name] < _LOST_FOR:
                 self._watch_for_loss(number, frame, trial)
 
@@ -85,17 +85,17 @@ class Collector:
         self._lost_for[name] = 0 if held else self._lost_for[name] + 1
 
     def _ask_method(self, number: int, frame: np.ndarray, target: Target) -> None:
-        assert self._explain
         leading = target is self._sequence.targets[0]
         mask = self._sequence.mask(number) if leading else None
         answer = self._explain(frame, tuple(target.boxes[number].tolist()), mask)
         numbers = {name: float(value) for name, value in answer.items() if np.ndim(value) == 0}
-        own = set_apart(numbers, {*COLUMNS, "unit", "condition"})
-        self.measurements.append({"item": target.name, "frame": number, **own})
+        if own := set_apart(numbers, {*COLUMNS, "unit", "condition"}):
+            self.measurements.append({"item": target.name, "frame": number, **own})
         last = number == max(self._moments[target.name])
         if leading and last and self._sequences_seen <= _MOST_EXPLAINED:
             for name in sorted(answer.keys() - numbers.keys()):
-                self.exhibits[Place(self._condition, number, target.name).key(name)] = answer[name]
+                key = Place(self._condition, number, target.name).key(name)
+                self.exhibits[key] = np.asarray(answer[name])
 
 
 def _moments(target: Target) -> set[int]:

@@ -1,9 +1,10 @@
 """Single-target tracking, scored as the OTB benchmark does."""
 
+import itertools
 import random
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,33 +12,42 @@ import pandas as pd
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import format_boxes
 from aeroexp.seeding import preserved, seeded
-from aeroexp.tasks.base import CLEAN, Attachments, Part, Task
+from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, conditions_of
+from aeroexp.tasks.contracts import adapt
 from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.evaluator import track
 from aeroexp.tasks.tracking.exhibits import Collector
 from aeroexp.tasks.tracking.metrics import BOX, METRICS, TRUE_BOX, frame_rows
+from aeroexp.tasks.tracking.protocols import Augmentation, Dataset, Tracker
 from aeroexp.tasks.tracking.sequences import Sequence
 
 _NO_ROWS = ["item", "unit", "condition", "latency_ms"]
 
 
-class Tracking(Task):
-    """A method is a tracker, or has `recorded(targets, protocols)` and gives finished trials."""
-
+class Tracking(Task[Tracker, Dataset, Augmentation]):
     name = "tracking"
     metrics = METRICS
-    augmentation_interface = ("apply(sequence, condition)",)
+    protocols = Tracker, Dataset, Augmentation
     test_settings = ("frame_ranges", "otb_rules")
 
     def __init__(self) -> None:
         # Handed from `evaluate` to `attachments`, which would else have to decode every video.
         self._exhibits: dict[str, np.ndarray] = {}
 
-    def adopt(self, method: Any) -> Any:
-        return method if hasattr(method, "recorded") else trackers.adopt(method)
+    def adopt(self, method: object) -> object:
+        return trackers.adopt(method)
+
+    def check_method(self, method: object) -> Tracker:
+        if hasattr(method, "recorded"):
+            return adapt(method, Tracker, "a recording", replays=True, init=None, update=None)
+        tracker = adapt(method, Tracker, "a tracker", replays=False)
+        trackers.fresh(tracker)
+        return tracker
 
     @preserved()
-    def evaluate(self, method: Any, dataset: Any, augmentation: Any, part: Part) -> pd.DataFrame:
+    def evaluate(
+        self, method: Tracker, dataset: Dataset, augmentation: Augmentation | None, part: Part
+    ) -> pd.DataFrame:
         # The runner has seeded the generators. They are preserved, so both parts draw one seed.
         seed = random.getrandbits(64)
         sequences = dataset.part(part)
@@ -46,58 +56,43 @@ class Tracking(Task):
         names = Counter(target.name for sequence in sequences for target in sequence.targets)
         if twice := [name for name, count in names.items() if count > 1]:
             raise UserError(f"Two targets called {twice[0]} would be scored as one. Rename one.")
-        collector = Collector(method)
-        if hasattr(method, "recorded"):
-            tables = [_replayed(method, sequences, dataset.protocols, augmentation)]
-        else:
-            tables = list(_tracked(method, sequences, dataset, augmentation, collector, seed))
+        if method.replays:
+            if augmentation:
+                raise UserError(
+                    "Recorded boxes cannot follow altered frames. Use augmentation=none."
+                )
+            return _replayed(method, sequences, dataset)
+        collector, tables = Collector(method), []
+        for condition, sequence in itertools.product(conditions_of(augmentation), sequences):
+            if augmentation and condition != CLEAN:
+                with seeded(seed, condition, sequence.name):
+                    sequence = replace(augmentation.apply(sequence, condition), name=sequence.name)
+            collector.begin(sequence, condition)
+            settings = dataset.protocols, dataset.tre_starts, collector, f"{seed} {condition}"
+            rows = frame_rows(track(method, sequence, *settings))
+            if collector.measurements:
+                measured = pd.DataFrame(collector.measurements).assign(protocol="ope")
+                rows = rows.merge(measured, how="left", on=["item", "protocol", "frame"])
+            tables.append(rows.assign(unit=sequence.name, condition=condition))
         if part == "test":
             self._exhibits = collector.exhibits
         return pd.concat(tables, ignore_index=True)
 
     def attachments(
-        self, method: Any, dataset: Any, augmentation: Any, predictions: pd.DataFrame
+        self,
+        method: Tracker,
+        dataset: Dataset,
+        augmentation: Augmentation | None,
+        predictions: pd.DataFrame,
     ) -> Attachments:
         exhibits, self._exhibits = self._exhibits, {}
         return Attachments(exhibits=exhibits, files=dict(_box_files(predictions)))
 
 
-def _tracked(
-    method: Any,
-    sequences: list[Sequence],
-    dataset: Any,
-    augmentation: Any,
-    collector: Collector,
-    seed: int,
-) -> Iterator[pd.DataFrame]:
-    for condition in augmentation.conditions if augmentation else [CLEAN]:
-        for sequence in sequences:
-            with seeded(seed, condition, sequence.name):
-                shown = sequence if condition == CLEAN else augmentation.apply(sequence, condition)
-            collector.begin(shown, condition)
-            trials = track(
-                method,
-                shown,
-                dataset.protocols,
-                dataset.tre_starts,
-                collector,
-                f"{seed} {condition}",
-            )
-            rows = frame_rows(trials)
-            if collector.measurements:
-                measured = pd.DataFrame(collector.measurements).assign(protocol="ope")
-                rows = rows.merge(measured, how="left", on=["item", "protocol", "frame"])
-            yield rows.assign(unit=sequence.name, condition=condition)
-
-
-def _replayed(
-    method: Any, sequences: list[Sequence], protocols: Any, augmentation: Any
-) -> pd.DataFrame:
-    if augmentation:
-        raise UserError("Recorded boxes cannot follow altered frames. Use augmentation=none.")
+def _replayed(method: Tracker, sequences: list[Sequence], dataset: Dataset) -> pd.DataFrame:
     videos = {target.name: sequence.name for sequence in sequences for target in sequence.targets}
     targets = [target for sequence in sequences for target in sequence.targets]
-    rows = frame_rows(method.recorded(targets, protocols))
+    rows = frame_rows(method.recorded(targets, dataset.protocols))
     return rows.assign(unit=rows["item"].map(videos), condition=CLEAN)
 
 

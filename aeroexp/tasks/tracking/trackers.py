@@ -1,4 +1,4 @@
-"""The tracker's contract: checking it, calling it safely, and adapting the got10k toolkit's."""
+"""Calling a tracker safely, and adapting the got10k toolkit's."""
 
 import copy
 from collections.abc import Iterator
@@ -11,14 +11,15 @@ from PIL import Image
 from aeroexp import clock
 from aeroexp.errors import UserError
 from aeroexp.io.boxes import ORIGIN
-from aeroexp.tasks.base import is_deterministic, require
+from aeroexp.tasks.contracts import is_deterministic
+from aeroexp.tasks.tracking.protocols import Tracker
 
 
 class Got10kTracker:
     """Gives a got10k tracker what it expects: PIL images, and boxes as OTB's files hold them."""
 
-    def __init__(self, tracker: Any) -> None:
-        self.tracker = tracker
+    def __init__(self, theirs: Any) -> None:
+        self.tracker = theirs
 
     @property
     def is_deterministic(self) -> bool:
@@ -36,20 +37,18 @@ def _as_image(frame: np.ndarray) -> Image.Image:
         return Image.fromarray(frame)
 
 
-def adopt(method: Any) -> Any:
-    require(method, "a tracker", "init(frame, box)", "update(frame)")
+def adopt(method: object) -> object:
     if callable(getattr(method, "fit", None)):
         raise UserError(
             f"{type(method).__name__} has a `fit`, which would never be called: a tracking dataset "
             "has no training part. Train it beforehand and load its weights, and rename `fit`."
         )
     if any(base.__module__.partition(".")[0] == "got10k" for base in type(method).__mro__):
-        method = Got10kTracker(method)
-    fresh(method)
+        return Got10kTracker(method)
     return method
 
 
-def fresh(method: Any) -> Any:
+def fresh(method: Tracker) -> Tracker:
     """A tracker of its own for one trial. The method itself is never initialised."""
     try:
         return copy.deepcopy(method)
@@ -60,12 +59,12 @@ def fresh(method: Any) -> Any:
         ) from error
 
 
-def start(tracker: Any, frame: np.ndarray, box: np.ndarray) -> None:
+def start(tracker: Tracker, frame: np.ndarray, box: np.ndarray) -> None:
     with _guarding_frame(tracker):
         tracker.init(frame, tuple(box.tolist()))
 
 
-def step(tracker: Any, frame: np.ndarray) -> np.ndarray:
+def step(tracker: Tracker, frame: np.ndarray) -> np.ndarray:
     """The tracker's box in this frame; NaN if it has none."""
     with _guarding_frame(tracker):
         return _as_box(tracker, tracker.update(frame))
@@ -78,7 +77,7 @@ def read_only(frame: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def _guarding_frame(tracker: Any) -> Iterator[None]:
+def _guarding_frame(tracker: Tracker) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # NumPy, OpenCV and numba each raise their own kind
@@ -90,7 +89,7 @@ def _guarding_frame(tracker: Any) -> Iterator[None]:
         ) from error
 
 
-def _as_box(tracker: Any, answer: Any) -> np.ndarray:
+def _as_box(tracker: Tracker, answer: object) -> np.ndarray:
     try:
         return np.array(answer, dtype=float).reshape(4)
     except (TypeError, ValueError, RuntimeError) as error:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -22,12 +21,13 @@ from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.datasets.folders import Footage
 from aeroexp.tasks.tracking.geometry import overlap
 from aeroexp.tasks.tracking.metrics import BOX
+from aeroexp.tasks.tracking.protocols import Dataset, Tracker
 
 _SHEET, _EXAMPLES = 36, 3  # images
 _TINY = 8  # pixels
 
 
-def predict(method: Any, source: Path, output: Path, *, box: str) -> list[Path]:
+def predict(method: Tracker, source: Path, output: Path, *, box: str) -> list[Path]:
     """Follow `box`, 1-based as in box files, through a video or a folder of frames."""
     try:
         first = from_disk(np.array(box.strip("[]()").split(","), float).reshape(1, 4))[0]
@@ -52,7 +52,7 @@ def predict(method: Any, source: Path, output: Path, *, box: str) -> list[Path]:
     return [boxes_file, video]
 
 
-def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
+def serve(method: Tracker, inputs: pd.DataFrame) -> pd.DataFrame:
     """A row a frame: `image`, an image file's bytes or those in base64, and the 0-based `x`, `y`,
     `w` and `h`, of which only the first row's are read. The answer has a box for each row.
     """
@@ -64,7 +64,7 @@ def serve(method: Any, inputs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([found for _, found in _follow(method, frames, first)], columns=BOX)
 
 
-def example_inputs(dataset: Any) -> pd.DataFrame:
+def example_inputs(dataset: Dataset) -> pd.DataFrame:
     sequence = dataset.part("test")[0]
     target = sequence.targets[0]
     frames = islice(sequence.frames(), target.first_frame, target.first_frame + _EXAMPLES)
@@ -72,7 +72,7 @@ def example_inputs(dataset: Any) -> pd.DataFrame:
     return pd.DataFrame({"image": [encoded(frame) for frame in frames], **first})
 
 
-def inspect(dataset: Any) -> Inspection:
+def inspect(dataset: Dataset) -> Inspection:
     rows, warnings = [], []
     samples: list[tuple[str, np.ndarray]] = []
     for sequence in dataset.sequences():
@@ -98,10 +98,10 @@ def inspect(dataset: Any) -> Inspection:
 
 
 def _follow(
-    method: Any, frames: Iterable[np.ndarray], box: np.ndarray
+    method: Tracker, frames: Iterable[np.ndarray], box: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each frame with its box, which is NaN while the tracker has none."""
-    if hasattr(method, "recorded"):
+    if method.replays:
         raise UserError("This run read its boxes from files, and cannot track a new video.")
     tracker = trackers.fresh(method)
     for number, frame in enumerate(map(trackers.read_only, frames)):

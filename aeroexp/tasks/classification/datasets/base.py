@@ -1,7 +1,7 @@
 """What every classification dataset is: a table of items, and a way to load each."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -12,19 +12,13 @@ import pandas as pd
 from aeroexp.io.depth import Range
 from aeroexp.provenance.sources import is_own
 from aeroexp.tasks.classification.images import BY_PIXELS, Images, Item
+from aeroexp.tasks.classification.protocols import Dataset, Samples
 from aeroexp.tasks.classification.task import Classification
 
 PARTS = ("train", "val", "test")
 
 
-@dataclass(frozen=True)
-class Samples:
-    images: Images
-    labels: np.ndarray  # class names (n,), or (n, classes) of 1 present, 0 absent, -1 ignored
-    units: np.ndarray
-
-
-class ClassificationDataset(ABC):
+class ClassificationDataset(Dataset):
     task = Classification()
     ap_variant: Literal["all-point", "11-point"] = "all-point"
 
@@ -50,7 +44,6 @@ class ClassificationDataset(ABC):
 
     @cached_property
     def pixel_ranges(self) -> dict[str, Range]:
-        """How its images of more than 8 bits are scaled."""
         return {}
 
     @cached_property

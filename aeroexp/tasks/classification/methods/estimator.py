@@ -8,9 +8,10 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.svm import SVC, NuSVC
 
-from aeroexp.tasks.base import require
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.methods.features import FeatureName, features_named
+from aeroexp.tasks.classification.scoring import per_class
+from aeroexp.tasks.contracts import require
 from aeroexp.trainers.trainer import Trainer
 
 
@@ -92,5 +93,4 @@ def _class_scores(model: Any, vectors: np.ndarray) -> np.ndarray:
         return model.predict_proba(vectors)
     if not hasattr(model, "decision_function"):
         return (model.predict(vectors)[:, None] == model.classes_).astype(float)
-    margins = model.decision_function(vectors)
-    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    return per_class(model.decision_function(vectors))

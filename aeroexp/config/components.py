@@ -1,0 +1,58 @@
+"""The dataset, method and augmentation that a recipe names, checked to fit together."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic
+
+from aeroexp.config.build import build
+from aeroexp.config.compose import Recipe
+from aeroexp.errors import UserError
+from aeroexp.tasks.base import Augmentation, Data, Dataset, Method, Task
+from aeroexp.tasks.contracts import adapt, refuse_near_misses
+
+
+@dataclass
+class Components(Generic[Method, Data, Augmentation]):
+    task: Task[Method, Data, Augmentation]
+    method: Method
+    dataset: Data
+    augmentation: Augmentation | None
+
+
+def open_dataset(recipe: Recipe) -> Dataset:
+    root, name = recipe.config["dataset"].get("root"), recipe.names["dataset"]
+    if root is not None and not Path(root).exists():
+        fetch = (
+            f", or get it with `aeroexp data fetch {name}`" if "downloads" in recipe.about else ""
+        )
+        raise UserError(
+            f"The data for {name} is missing: {root} does not exist. "
+            f"Set dataset.root or AEROEXP_DATA to where it is{fetch}."
+        )
+    dataset = build(recipe.config["dataset"], "dataset")
+    task = adapt(dataset, Dataset, "a dataset").task
+    adapt(dataset, task.protocols[1], f"a {task.name} dataset")
+    return dataset
+
+
+def assemble(recipe: Recipe) -> Components:
+    dataset = open_dataset(recipe)
+    task, names = dataset.task, recipe.names
+    for group in ("method", "augmentation"):
+        own = re.match(r"aeroexp\.tasks\.(\w+)\.", recipe.config[group].get("_target_", ""))
+        if own and own[1] != task.name and type(task).__module__.startswith("aeroexp."):
+            raise UserError(
+                f"The {group} {names[group]} is for {own[1]}, but the dataset {names['dataset']} "
+                f"is for {task.name}. Choose both from one task: see `aeroexp list`."
+            )
+    method, augmentation = (build(recipe.config[key], key) for key in ("method", "augmentation"))
+    for component, protocol in zip((method, dataset, augmentation), task.protocols, strict=True):
+        if protocol:
+            refuse_near_misses(component, protocol)
+    try:
+        method = task.check_method(task.adopt(method))
+    except UserError as error:
+        raise UserError(f"{error} The dataset, {names['dataset']}, is for {task.name}.") from error
+    augmentation = None if augmentation == {} else task.check_augmentation(augmentation)
+    return Components(task, method, dataset, augmentation)
