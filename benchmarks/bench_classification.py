@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import average_precision_score
+from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import LinearSVC
 
 from aeroexp.io.files import data_dir
@@ -31,7 +32,9 @@ from aeroexp.tasks.classification.metrics import mean_average_precision
 from aeroexp.vision import sift
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.hog import hog
+from aeroexp.vision.kmeans import kmeans
 from aeroexp.vision.near_copies import copies
+from aeroexp.vision.neighbours import nearest_neighbours
 from aeroexp.vision.resizing import square
 from benchmarks.harness import Row, measure
 
@@ -41,7 +44,7 @@ once = partial(measure, repeats=1)
 def rows() -> Iterator[Row]:
     warm_up, labels = textures(20, 2)
     Svm().fit(warm_up, labels), Svm("hog").fit(warm_up, labels)
-    for section in (descriptors, ssim, methods, metrics, near_copies, readers):
+    for section in (descriptors, ssim, methods, metrics, building_blocks, near_copies, readers):
         yield from section()
 
 
@@ -142,6 +145,28 @@ def near_copies() -> Iterator[Row]:
         thumbnails = np.array([copies.thumbnail(image) for image in textures(count, 1)[0]])
         work = partial(copies.copy_groups, thumbnails, 0.7)
         yield once("Near-copy search", f"{count:,} images in one class", work)
+
+
+def building_blocks() -> Iterator[Row]:
+    """Two small algorithms of our own, beside the library's that they stand in for."""
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(30_000, 32)).astype(np.float32)
+    yield measure(
+        "k-means of a SIFT codebook",
+        "30,000 descriptors, 32 words",
+        lambda: kmeans(points, 32, partial(sift._nearest, points), rng, sift._ROUNDS),
+        "KMeans",
+        lambda: KMeans(32, init="random", max_iter=sift._ROUNDS, tol=0).fit(points),
+        target=1.0,
+    )
+    vectors = rng.normal(size=(100_000, 240)).astype(np.float32)
+    yield once(
+        "neighbours for the near-copy search",
+        "50,000 images",
+        lambda: nearest_neighbours(vectors, 64),
+        "NearestNeighbors, which is exact",
+        lambda: NearestNeighbors(n_neighbors=64).fit(vectors).kneighbors(),
+    )
 
 
 def readers() -> Iterator[Row]:

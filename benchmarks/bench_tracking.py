@@ -56,7 +56,7 @@ def _drain(items: Callable[[], Iterator[Any]]) -> Callable[[], object]:
 
 
 def _evaluate(method: Any, dataset: Any) -> Callable[[], object]:
-    return partial(dataset.task.evaluate, method, dataset, None, "test")
+    return partial(dataset.task.evaluate, dataset.task.check_method(method), dataset, None, "test")
 
 
 def _evaluator(root: Path) -> Iterator[Row]:

@@ -155,13 +155,13 @@ def test_odd_names_stay_text_in_figures_files_and_answers(folder_of, tmp_path):
     )
 
     known = dataset.table.query("part == 'train' and label == '=1+1'")["item"].iloc[0]
-    (file,) = usage.predict(method, dataset.root, tmp_path / "out")
+    (file,) = usage.predict(TASK.adopt(method), dataset.root, tmp_path / "out")
     assert pd.read_csv(file, index_col="path").loc[f"'{known}", "predicted"] == "'=1+1"
     content = (dataset.root / known).read_bytes()
     inputs = pd.DataFrame({"image": [content, base64.b64encode(content).decode()]})
-    assert usage.serve(method, inputs)["predicted"].tolist() == ["=1+1"] * 2
+    assert usage.serve(TASK.adopt(method), inputs)["predicted"].tolist() == ["=1+1"] * 2
     with pytest.raises(UserError, match="Row 0"):
-        usage.serve(method, pd.DataFrame({"image": [str(dataset.root / known)]}))
+        usage.serve(TASK.adopt(method), pd.DataFrame({"image": [str(dataset.root / known)]}))
 
 
 def test_a_stored_multi_label_run_predicts_names(project, real_data):

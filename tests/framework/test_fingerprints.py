@@ -34,7 +34,7 @@ def test_only_the_meaning_of_the_users_code_counts(own, source, same):
 
 
 def test_a_run_depends_on_the_libraries_that_compute_it(project):
-    plain = {"python", "natsort", "numpy", "pandas", "opencv-contrib-python-headless"}
+    plain = {"python", "natsort", "numpy", "scipy", "pandas", "opencv-contrib-python-headless"}
     assert set(identity("method=kmeans").versions) == plain
     assert {"numba", "llvmlite"} <= set(identity("method=svm").versions)
     assert {"scikit-learn", "scipy"} <= set(identity("method=estimator").versions)

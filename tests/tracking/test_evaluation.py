@@ -181,18 +181,20 @@ def test_the_frame_where_a_target_was_lost_is_kept(make_sequence, still, spotter
 
 def test_predict_writes_boxes_and_a_video(make_sequence, spotter, tmp_path):
     folder = make_sequence(video=True)
-    boxes, video = usage.predict(spotter, folder / "clip.mp4", tmp_path / "out", box="9,25,16,16")
+    boxes, video = usage.predict(
+        Tracking().check_method(spotter), folder / "clip.mp4", tmp_path / "out", box="9,25,16,16"
+    )
     np.testing.assert_array_equal(read_boxes(boxes), read_boxes(folder / "groundtruth_rect.txt"))
     assert frame_count(video) == 24
     for box, cause in ("1,2,3", "four numbers"), ("500,1,9,9", "128 x 64"), ("1,1,0,9", "a size"):
         with pytest.raises(UserError, match=cause):
-            usage.predict(spotter, folder, tmp_path / "bad", box=box)
+            usage.predict(Tracking().check_method(spotter), folder, tmp_path / "bad", box=box)
 
 
 def test_serve_and_inspect(make_sequence, spotter):
     dataset = SequenceFolder(make_sequence())
-    answer = usage.serve(spotter, usage.example_inputs(dataset))
+    answer = usage.serve(Tracking().check_method(spotter), usage.example_inputs(dataset))
     np.testing.assert_array_equal(answer, dataset.sequences()[0].targets[0].boxes[:3])
     with pytest.raises(UserError, match="columns"):
-        usage.serve(spotter, pd.DataFrame({"image": ["a"]}))
+        usage.serve(Tracking().check_method(spotter), pd.DataFrame({"image": ["a"]}))
     assert usage.inspect(dataset).counts.iloc[0].tolist() == ["square", 24, 0, "16 x 16", "slow"]
