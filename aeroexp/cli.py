@@ -83,10 +83,12 @@ def _score(args: argparse.Namespace) -> None:
     print(json.dumps(scores, indent=1) if args.json else show.scores(scores))
 
 
-def _fetch(args: argparse.Namespace) -> None:
-    from aeroexp.commands.data import fetch
+def _fetch(args: argparse.Namespace) -> int:
+    from aeroexp.commands.fetch import fetch
 
-    print(fetch(args.name, args.words, args.archive))
+    complete, lines = fetch(args.name, args.words, args.archive or [])
+    print(*lines, sep="\n")
+    return 0 if complete else 1
 
 
 def _check(args: argparse.Namespace) -> int:
@@ -192,9 +194,10 @@ def _parser() -> argparse.ArgumentParser:
     data = commands.add_parser("data", help="fetch or check a dataset").add_subparsers(
         required=True, metavar="ACTION"
     )
-    add = command("fetch", _fetch, "download and unpack a dataset", "data fetch caltech101", data)
-    add("name", metavar="NAME")
-    add("words", **words, help="dataset.root=..., to put it elsewhere")
+    summary = "download a dataset, a method's weights, or all that an experiment needs"
+    add = command("fetch", _fetch, summary, "data fetch sea_tracking", data)
+    add("name", metavar="DATASET|METHOD|EXPERIMENT|all")
+    add("words", **words, help="dataset.root=... for a dataset, or preset=paper for an experiment")
     add("--archive", type=Path, action="append", help="unpack this file, and download nothing")
 
     summary = "count a dataset, find bad files and leaks, and draw a contact sheet"

@@ -3,9 +3,7 @@
 import hashlib
 import shutil
 import tarfile
-import tempfile
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import requests
@@ -26,14 +24,20 @@ def download(url: str, path: Path, md5: str | None = None) -> Path:
             _transfer(url, partial)
         except requests.RequestException as error:
             raise UserError(
-                f"Cannot download {url} ({error}). The same command resumes; "
-                "or get the file another way and pass it with --archive."
+                f"{_cause(error)}. If you can get the file another way, pass it with --archive."
             ) from error
         partial.replace(path)
     if md5 and checksum(path) != md5:
         path.unlink()
-        raise UserError(f"{url} does not have its published MD5, {md5}. Try again.")
+        raise UserError(f"The download does not have its published MD5, {md5}.")
     return path
+
+
+def _cause(error: requests.RequestException) -> str:
+    """requests' own messages nest three exceptions, with their addresses in memory."""
+    if error.response is not None:
+        return f"The server answered {error.response.status_code} {error.response.reason}"
+    return f"The transfer failed ({type(error).__name__})"
 
 
 def _transfer(url: str, partial: Path) -> None:
@@ -60,24 +64,15 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 
 
-def unpack(archives: Sequence[Path], folder: Path) -> None:
-    """Unpack the archives, and any directly inside them, into a folder that is absent or empty.
-
-    The folder appears only when it is complete, so half a dataset is never taken for the whole.
-    """
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:
-        content = Path(temporary, "content")
-        content.mkdir()
-        for archive in archives:
-            _extract(archive, content)
-        for inner in files_in(content, recursive=True):
-            if inner.name.lower().endswith(_ARCHIVES):
-                _extract(inner, inner.parent)
-                inner.unlink()
-        if folder.exists():
-            folder.rmdir()
-        content.replace(folder)
+def unpack(archive: Path, folder: Path) -> None:
+    """Unpack the archive, and any directly inside it, in place of whatever is in `folder`."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    _extract(archive, folder)
+    for inner in files_in(folder, recursive=True):
+        if inner.name.lower().endswith(_ARCHIVES):
+            _extract(inner, inner.parent)
+            inner.unlink()
 
 
 def _extract(archive: Path, folder: Path) -> None:

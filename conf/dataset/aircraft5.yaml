@@ -14,3 +14,14 @@ about:
   title: Aircraft-5
   credit: Roboflow Universe military-vehicle-eyp3f v2, through alexneilgreen/ACAI-YOLOv8; CC BY 4.0 by its uploader
   synthetic: false
+  terms: CC BY 4.0, as its uploader states. Credit Roboflow Universe's military-vehicle-eyp3f.
+  size: 55 MB
+  downloads:
+    - git: https://github.com/alexneilgreen/ACAI-YOLOv8
+      commit: 1bcaaf1e918b4ca07ee941b666400031ee3a8f15
+      take: # from train, valid and test alike, since that split has copies on both sides
+        "*/images/B-1_*": B-1
+        "*/images/B-2_*": B-2
+        "*/images/C-130_*": C-130
+        "*/images/C-5_*": C-5
+        "*/images/E-3_*": E-3

@@ -11,8 +11,15 @@ about:
   credit: Everingham et al.; images under Flickr's terms
   synthetic: false
   terms: The images come from Flickr, and their use must respect its terms.
+  size: about 900 MB
   downloads:
-    - url: http://host.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtrainval_06-Nov-2007.tar
-      md5: c52e279531787c972589f7e41ab4ae64
-    - url: http://host.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtest_06-Nov-2007.tar
-      md5: b6e924de25625d8de591ea690078ad9f
+    - url: https://thor.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtrainval_06-Nov-2007.tar
+      md5: &trainval c52e279531787c972589f7e41ab4ae64
+      otherwise:
+        url: http://host.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtrainval_06-Nov-2007.tar
+        md5: *trainval
+    - url: https://thor.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtest_06-Nov-2007.tar
+      md5: &test b6e924de25625d8de591ea690078ad9f
+      otherwise:
+        url: http://host.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtest_06-Nov-2007.tar
+        md5: *test

@@ -102,3 +102,14 @@ def test_check_counts_draws_and_lists_bad_files(own, cli):
     Path("images/red/0.png").write_text("broken")
     status, output = cli("data", "check", *own)
     assert (status, "red/0.png" in output) == (1, True)
+
+
+def test_links_of_two_archives_cannot_lead_outside_together(ranges, cli):
+    for name, link, target in (("first", "a/b", "../c"), ("second", "a/b/up", "../../x")):
+        with tarfile.open(name, "w") as archive:
+            member = tarfile.TarInfo(link)
+            member.type, member.linkname = tarfile.SYMTYPE, target
+            archive.addfile(member)
+            archive.addfile(tarfile.TarInfo("c/file"))
+    status, output = cli("data", "fetch", "remote", "--archive", "first", "--archive", "second")
+    assert (status, "outside" in output, Path("data/remote").exists()) == (1, True, False)
