@@ -21,6 +21,7 @@ from aeroexp.progress import progress
 from aeroexp.provenance.cache import Stage
 from aeroexp.provenance.sources import code_digest
 from aeroexp.seeding import rng_for
+from aeroexp.tasks.development import Selection, TestOn, select
 from aeroexp.tasks.matching.match import SMALLEST_PATCH
 from aeroexp.tasks.matching.queries import Query, turning_margin
 from aeroexp.tasks.matching.task import Matching
@@ -58,6 +59,9 @@ class Pairs:
     patch_size: Annotated[int, Field(ge=SMALLEST_PATCH)] = 128
     patches: PositiveInt | Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = 10
     frames_per_video: PositiveInt = 10
+    development: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+    test_on: TestOn = "test"
     test_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     test_frames: Annotated[float, Field(gt=0, lt=0.5)] = 0.0625
     copy_threshold: Annotated[float, Field(gt=0, le=1)] | None = 0.7
@@ -67,6 +71,11 @@ class Pairs:
     @property
     def task(self) -> Matching:
         return Matching()
+
+    @property
+    def tests_on_development_data(self) -> bool:
+        """Whether the tested scenes are drawn from those that defaults were chosen on."""
+        return self._selection.on_development
 
     def scenes(self) -> Sequence[Scene]:
         raise UserError(f"{type(self).__name__} needs a method `scenes()`.")
@@ -86,6 +95,14 @@ class Pairs:
         return pd.DataFrame(rows, columns=["item", "part", "unit"])
 
     def describe(self) -> str:
+        notes = [self._describe_protocol(), self._selection.note]
+        trained = {slot.unit for slot in self._slots.values() if slot.part != "test"}
+        tested = {s.scene.name: s.unit for s in self._slots.values() if s.part == "test"}
+        if self._splits_by_name and (alike := [n for n, unit in tested.items() if unit in trained]):
+            notes.append(f"Near-copies of development scenes are tested: {', '.join(alike)}.")
+        return " ".join(filter(None, notes))
+
+    def _describe_protocol(self) -> str:
         tested = [slot for slot in self._slots.values() if slot.part == "test"]
         frames = len({(slot.scene.name, slot.frame) for slot in tested})
         scenes = len({slot.scene.name for slot in self._slots.values()})
@@ -157,8 +174,24 @@ class Pairs:
             yield visible, infrared
 
     @cached_property
-    def _scenes(self) -> Sequence[Scene]:
+    def _found(self) -> Sequence[Scene]:
         return self.scenes()
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return select(list(map(_listed_as, self._found)), self.development, self.test, self.test_on)
+
+    @cached_property
+    def _splits_by_name(self) -> bool:
+        """Whether the development scenes train and validate, and the others test."""
+        has_both = len(self._selection.tested) < len(self._found)
+        return self.protocol == "unseen" and self.test_on == "test" and has_both
+
+    @cached_property
+    def _scenes(self) -> Sequence[Scene]:
+        """Those that a run reads."""
+        tested = set(self._selection.tested)
+        return [s for s in self._found if self._splits_by_name or _listed_as(s) in tested]
 
     @cached_property
     def _slots(self) -> dict[str, _Slot]:
@@ -205,17 +238,30 @@ class Pairs:
         )
 
     def _by_scene(self, scenes: Sequence[Scene], units: list[str]) -> list[dict[int, str]]:
-        """Scenes are dealt by name, not by the run's seed: what was tuned on is never tested."""
-        names = sorted(
-            set(units), key=lambda name: rng_for("split", self.split_seed, name).random()
-        )
-        tested = math.ceil(self.test_share * len(names) - 1e-9)
+        """Scenes are split by name, not by the run's seed: what was tuned on is never tested."""
+        if self._splits_by_name and self.test_share != Pairs.test_share:
+            raise UserError(
+                "dataset.test_share has no effect, since dataset.development says which scenes "
+                "are not tested. Add dataset.test_on=all to split all of them by that share."
+            )
+        fixed = set(self._selection.tested) if self._splits_by_name else set()
+        free = {u for scene, u in zip(scenes, units, strict=True) if _listed_as(scene) not in fixed}
+        names = sorted(free, key=lambda name: rng_for("split", self.split_seed, name).random())
+        tested = 0 if fixed else math.ceil(self.test_share * len(names) - 1e-9)
         others = itertools.cycle(("train", "val", "train"))
         parts = {name: "test" if i < tested else next(others) for i, name in enumerate(names)}
         return [
-            dict.fromkeys(_spread(scene, self.frames_per_video), parts[unit])
+            dict.fromkeys(
+                _spread(scene, self.frames_per_video),
+                "test" if _listed_as(scene) in fixed else parts[unit],
+            )
             for scene, unit in zip(scenes, units, strict=True)
         ]
+
+
+def _listed_as(scene: Scene) -> str:
+    """Its name in `development` and `test`, which is the same for a video and for its frames."""
+    return scene.name.removesuffix("/")
 
 
 def _spread(scene: Scene, count: int) -> list[int]:

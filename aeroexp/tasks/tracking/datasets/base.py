@@ -28,6 +28,11 @@ class SequenceDataset(ABC):
     @abstractmethod
     def sequences(self) -> list[Sequence]: ...
 
+    @property
+    def tests_on_development_data(self) -> bool:
+        """Whether a tested sequence is one that defaults were chosen on."""
+        return False
+
     def files(self) -> list[Path]:
         return []
 

@@ -17,6 +17,7 @@ from aeroexp.io.files import files_in, subfolders
 from aeroexp.io.images import fit_ranges, images_in, read_image, read_mask, unreadable
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames, video_ranges
 from aeroexp.resources import thread_map
+from aeroexp.tasks.development import Selection, TestOn, select
 from aeroexp.tasks.tracking.datasets.annotations import (
     annotated_folders,
     annotation_files,
@@ -93,10 +94,18 @@ class SequenceFolder(SequenceDataset):
         only: tuple[str, ...] = (),
         frame_ranges: dict[str, tuple[PositiveInt, PositiveInt]] | None = None,
         otb_rules: bool = False,
+        development: tuple[str, ...] = (),
+        test: tuple[str, ...] = (),
+        test_on: TestOn = "test",
     ) -> None:
         super().__init__(protocols, tre_starts, validation)
         self.root, self.only, self.otb_rules = root, only, otb_rules
         self.frame_ranges = frame_ranges or {}
+        self.development, self.test, self.test_on = development, test, test_on
+
+    @property
+    def tests_on_development_data(self) -> bool:
+        return self._selection.on_development
 
     def files(self) -> list[Path]:
         return [
@@ -121,7 +130,8 @@ class SequenceFolder(SequenceDataset):
     def describe(self) -> str:
         ranges = {name: Footage.at(folder).ranges for name, folder in self._folders.items()}
         scales = [f"{name} from {depth.described(each)}" for name, each in ranges.items() if each]
-        return super().describe() + f" Deep frames are scaled: {'; '.join(scales)}." * bool(scales)
+        deep = f"Deep frames are scaled: {'; '.join(scales)}." * bool(scales)
+        return " ".join(filter(None, [super().describe(), self._selection.note, deep]))
 
     def sequences(self) -> list[Sequence]:
         return self._sequences
@@ -132,6 +142,24 @@ class SequenceFolder(SequenceDataset):
 
     @cached_property
     def _folders(self) -> dict[str, Path]:
+        """Those that a run reads. Development sequences would only cost it time."""
+        used = {*self._selection.tested, *self.validation}
+        return {name: folder for name, folder in self._found.items() if name in used}
+
+    @cached_property
+    def _selection(self) -> Selection:
+        check_names(self.validation, list(self._found), "validation")
+        names = [name for name in self._found if name not in self.validation]
+        if not self.only:
+            development = [name for name in self.development if name not in self.validation]
+            test = [name for name in self.test if name not in self.validation]
+            return select(names, development, test, self.test_on)
+        # Sequences that are asked for by name are scored, whichever part they are in.
+        test_on: TestOn = "all" if self.test_on == "test" else self.test_on
+        return select(names, [name for name in names if name in self.development], (), test_on)
+
+    @cached_property
+    def _found(self) -> dict[str, Path]:
         folders = annotated_folders(self.root)
         if not folders:
             raise UserError(
