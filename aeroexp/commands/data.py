@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aeroexp import resources
+from aeroexp.config.components import open_dataset
 from aeroexp.config.compose import compose
 from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.io.files import replacing
 from aeroexp.provenance import project
-from aeroexp.runner.plan import open_dataset, profile_of
+from aeroexp.runner.plan import profile_of
 from aeroexp.tasks.base import companion
 
 
