@@ -7,6 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from aeroexp.config.components import open_dataset
+from aeroexp.config.compose import compose
+from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.errors import UserError
 from aeroexp.io.images import read_image, write_image
 from aeroexp.io.video import write_video
@@ -186,9 +189,11 @@ def test_copies_and_loose_frames_of_a_video_are_one_unit(folder):
     assert [query.unit for query in everything(dataset)] == splits["unit"].tolist()
 
 
-def test_roadscene_has_no_copies(real_data):
-    folders = {"infrared": "cropinfrared", "visible": "crop_LR_visible"}
-    assert PairFolder(root=real_data("roadscene"), **folders).splits()["unit"].nunique() == 111
+def test_the_development_half_of_roadscene_has_no_copies(real_data):
+    root = f"dataset.root={real_data('roadscene')}"
+    catalogue = Catalogue()
+    overrides = catalogue.parse(["dataset=roadscene", root, "dataset.test_on=development"])
+    assert open_dataset(compose(catalogue, overrides)).splits()["unit"].nunique() == 111
 
 
 def test_still_pairs_are_no_known_scene(folder):
