@@ -139,7 +139,7 @@ def _altered_files(folder: Path) -> Iterator[str]:
 
 
 def _wrong_scores(report: Report) -> Iterator[str]:
-    for run in report.results.runs_of(report.results.runs):
+    for run in report.results.by_id.values():
         scores = all_scores(run.task, run.predictions)
         logged = {name: run.metrics.get(name) for name in scores}
         yield from _mismatches(logged, scores, f"run {run.record.run_id[:8]}")

@@ -2,12 +2,14 @@
 
 import difflib
 import hashlib
+import itertools
 import logging
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from aeroexp.commands.fetch import Fetcher
 from aeroexp.commands.like_for_like import require_like_for_like
 from aeroexp.commands.run import Session, require_single
 from aeroexp.config.build import locate
@@ -60,7 +62,8 @@ def reports(name: str, overrides: Sequence[str], *, retime: bool) -> Iterator[Re
 def dry_run(name: str, overrides: Sequence[str]) -> Iterator[str]:
     for each in _names(name):
         session = Session(overrides)
-        _, jobs = _plan(session, each)
+        experiment, jobs = _plan(session, each, download=False)
+        yield from dict.fromkeys(filter(None, map(experiment.why_unavailable, experiment.pairs())))
         yield from session.forecast([job for group in jobs.values() for job in group])
 
 
@@ -70,7 +73,7 @@ def _names(name: str) -> list[str]:
 
 def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     session = Session(overrides)
-    experiment, jobs = _plan(session, name)
+    experiment, jobs = _plan(session, name, download=True)
     log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
     if retime:
         _retime(session.store, _timed(experiment, jobs))
@@ -87,7 +90,9 @@ def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     return report
 
 
-def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]]]:
+def _plan(
+    session: Session, name: str, *, download: bool
+) -> tuple[Experiment, dict[Pair, list[Job]]]:
     extra = session.overrides
     if session.search:
         raise UserError("An experiment's runs are fixed. Search with `aeroexp run -m`.")
@@ -101,16 +106,22 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
         if output.draw:
             project.refresh([output.draw])
             locate(output.draw)
+    fetcher = Fetcher(session.catalogue, download=download)
     for key, entry in experiment.datasets.items():
-        experiment.datasets[key] = _available(session, entry)
+        experiment.datasets[key] = _available(fetcher, entry)
 
     jobs, used = {}, set()
     for pair in experiment.pairs():
         own = {"experiment": experiment.name, **experiment.overrides_of(pair)}
         applicable = _applicable(session, own, extra)
         used |= set(applicable)
-        runs = [{**own, **applicable, "seed": seed} for seed in experiment.seeds_of(pair)]
-        jobs[pair] = session.plan(runs)
+        if reason := fetcher.missing(own | applicable):
+            experiment.unavailable.setdefault(pair[1], {})[pair[0]] = reason
+            continue
+        seeds, folds = experiment.seeds_of(pair), experiment.datasets[pair[1]].folds
+        jobs[pair] = session.plan(list(_repeats(session, own | applicable, seeds, folds)))
+    if download and not jobs:
+        raise UserError(reason)
     if unused := [key for key in extra if key not in used]:
         compose(session.catalogue, {**own, unused[0]: extra[unused[0]]})  # raises, with a hint
     _require_known_metrics(experiment, jobs)
@@ -118,15 +129,32 @@ def _plan(session: Session, name: str) -> tuple[Experiment, dict[Pair, list[Job]
     return experiment, jobs
 
 
-def _available(session: Session, entry: Entry) -> Entry:
+def _repeats(
+    session: Session, overrides: Overrides, seeds: list[int], folds: int | None
+) -> Iterator[Overrides]:
+    """The folds of one seed share its split and its corruptions, but each trains from its own."""
+    if not folds:
+        yield from ({**overrides, "seed": seed} for seed in seeds)
+        return
+    recipe = compose(session.catalogue, overrides)
+    if "folds" not in recipe.config["dataset"]:
+        raise UserError(f"{recipe.names['dataset']} cannot be split into folds. Remove `folds`.")
+    shared = [key for key in recipe.seeded if key.startswith(("dataset.", "augmentation."))]
+    for seed, fold in itertools.product(seeds, range(folds)):
+        split = {"dataset.folds": folds, "dataset.fold": fold, "+dataset.reserve": False}
+        yield {**overrides, **dict.fromkeys(shared, seed), **split, "seed": seed * folds + fold}
+
+
+def _available(fetcher: Fetcher, entry: Entry) -> Entry:
     """The entry or, if its folder is absent, the one that it names for that case."""
     if entry.otherwise is None:
         return entry
-    root = compose(session.catalogue, entry.overrides).config["dataset"].get("root")
+    fetcher.missing(entry.overrides)
+    root = compose(fetcher.catalogue, entry.overrides).config["dataset"].get("root")
     if root is None or Path(root).exists():
         return entry.model_copy(update={"otherwise": None})
     entry.otherwise.label = entry.otherwise.label or entry.label
-    return _available(session, entry.otherwise)
+    return _available(fetcher, entry.otherwise)
 
 
 def _applicable(session: Session, own: Overrides, extra: Overrides) -> Overrides:
@@ -186,7 +214,7 @@ def _keep(store: Store, report: Report, files: dict[str, bytes]) -> str:
     if same := store.tagged(REPORT, [key], "FINISHED"):
         return same[0][0]
     experiment = report.results.experiment
-    runs = {run.record.run_id: run for run in report.results.runs_of(report.results.runs)}
+    runs = report.results.by_id
     links = [
         f"- [{markdown_text(run.record.summary.name)}]({store.link(run_id)})"
         for run_id, run in runs.items()

@@ -8,6 +8,7 @@ from aeroexp.report.experiment import Claim
 from aeroexp.report.expression import Expression
 from aeroexp.report.results import ONE_SEED, UNTIMED, Results
 from aeroexp.report.statistics import Estimate
+from aeroexp.report.view import run_ids
 
 MIN_UNITS = 5
 Verdict = Literal["holds", "fails", "inconclusive", "not comparable"]
@@ -33,9 +34,10 @@ def examine(claim: Claim, results: Results) -> Finding:
     finding = Finding(claim.text, claim.measure, _claimed(claim), "not comparable")
     pairs = [(term.method, term.dataset) for term in expression.terms]
     if absent := [pair for pair in pairs if not results.runs.get(pair)]:
-        finding.reason = "{} was not run on {}".format(*absent[0])
+        unavailable = results.experiment.why_unavailable(absent[0])
+        finding.reason = unavailable or "{} was not run on {}".format(*absent[0])
         return finding
-    finding.run_ids = list(dict.fromkeys(run.record.run_id for run in results.runs_of(pairs)))
+    finding.run_ids = run_ids(results.runs_of(pairs))
     finding.illustration = any(results.is_synthetic(dataset) for _, dataset in pairs)
     for term, pair in zip(expression.terms, pairs, strict=True):
         if len(results.timed_alike(term.metric, results.runs[pair])) < len(results.runs[pair]):
@@ -66,7 +68,7 @@ def examine(claim: Claim, results: Results) -> Finding:
     else:
         finding.verdict, finding.reason = judge(claim, found)
     if any(map(results.is_developed_on, pairs)):
-        developed = "scored on footage that the method was developed on"
+        developed = "scored on data that the method was developed on"
         finding.reason = "; ".join(filter(None, [finding.reason, developed]))
     return finding
 

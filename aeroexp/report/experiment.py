@@ -25,6 +25,7 @@ class Entry(BaseModel):
     paper_items: PositiveInt | None = None
     note: str | None = None
     developed_on: list[str] = []
+    folds: Annotated[int, Field(ge=2)] | None = None
     like: str | None = None
     otherwise: "Entry | None" = None
 
@@ -86,6 +87,7 @@ class Experiment(_Strict):
     claims: dict[str, Claim] = {}
     removed: list[str] = []  # methods and datasets that a preset or an extension took out
     added: list[str] = []  # and those that an extension brought
+    unavailable: dict[str, dict[str, str]] = {}  # why a dataset lacks a method's runs
 
     def method(self, name: str) -> Entry:
         entry = self.methods.get(name) or self.variants.get(name)
@@ -122,6 +124,9 @@ class Experiment(_Strict):
             if not {name for pair in needed for name in pair} & set(self.removed):
                 pairs += needed
         return list(dict.fromkeys(pairs))
+
+    def why_unavailable(self, pair: Pair) -> str | None:
+        return self.unavailable.get(pair[1], {}).get(pair[0])
 
     def seeds_of(self, pair: Pair) -> list[int]:
         entries = self.method(pair[0]), self.datasets[pair[1]]

@@ -13,6 +13,7 @@ from aeroexp.errors import UserError, suggest
 from aeroexp.report.experiment import Experiment
 
 _SECTIONS = ("overrides", "methods", "variants", "datasets", "tables", "figures", "claims")
+_OF_DATASETS = {"folds", "like", "otherwise", "paper_items"}
 
 
 def built_in() -> dict[str, Path]:
@@ -63,9 +64,7 @@ def _unread_keys(experiment: Experiment) -> Iterator[str]:
         yield "overrides.seed: write `seeds: [...]` at the top instead"
     for section, entries in sections.items():
         for name, entry in entries.items():
-            others = (
-                {"developed_on"} if section == "datasets" else {"like", "otherwise", "paper_items"}
-            )
+            others = {"developed_on"} if section == "datasets" else _OF_DATASETS
             for key in sorted(others & entry.model_fields_set):
                 yield f"{section}.{name}.{key}: it has no meaning under {section}"
             count = len(entry.seeds or [])

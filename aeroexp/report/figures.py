@@ -9,6 +9,7 @@ from aeroexp.provenance.cache import Stage
 from aeroexp.provenance.sources import code_digest, is_own
 from aeroexp.report.experiment import Output
 from aeroexp.report.results import Results
+from aeroexp.report.view import run_ids
 from aeroexp.store.record import EXHIBITS
 from aeroexp.tasks.base import companion
 from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
@@ -39,7 +40,7 @@ def outputs(results: Results) -> dict[str, Output]:
 def draw(output: Output, results: Results) -> Picture:
     pairs = results.experiment.pairs_of(output)
     runs = results.runs_of(pairs)
-    ids = list(dict.fromkeys(run.record.run_id for run in runs))
+    ids = run_ids(runs)
     notes = [output.note] if output.note else []
     picture = Picture(output.title, results.data_notes(pairs), notes, ids)
     name = str(output.draw)
@@ -51,12 +52,10 @@ def draw(output: Output, results: Results) -> Picture:
         return [np.frombuffer(both[index], np.uint8) for index in missing]
 
     # A stored run never changes, so its id stands for its content.
-    inputs = [
-        (r.record.run_id, r.method, r.dataset, r.record.path(EXHIBITS).exists()) for r in runs
-    ]
+    inputs = [(run_ids([r]), r.method, r.dataset, r.record.path(EXHIBITS).exists()) for r in runs]
     try:
         if not runs:
-            raise NothingToDraw("None of its runs is in this preset.")
+            raise NothingToDraw("It has no runs.")
         if is_own(name):
             key = digest(name, code_digest(name), output.options, inputs)
             png, pdf = Stage(__name__).each([f"{key}.png", f"{key}.pdf"], files)

@@ -98,7 +98,7 @@ def _frame(table: Table) -> pd.DataFrame:
                 columns.append((f"{name} {word}", [c.interval and c.interval[end] for c in cells]))
         elif not name.endswith(", relative"):
             columns.append((f"{name} std", [cell.deviation for cell in cells]))
-            columns.append((f"{name} n", [len(cell.run_ids) for cell in cells]))
+            columns.append((f"{name} n", [cell.repeats for cell in cells]))
             columns.append((f"{name} runs", [" ".join(cell.run_ids) for cell in cells]))
     columns.append(("data", [" ".join(table.data)] * max(len(table.rows), 1)))
     return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)

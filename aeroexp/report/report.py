@@ -53,7 +53,7 @@ class Report:
             "runs": [
                 {"method": method, "dataset": dataset, "seed": run.seed}
                 | {"run_id": run.record.run_id, "metrics": run.metrics}
-                for (method, dataset), runs in self.results.runs.items()
+                for (method, dataset), runs in self.results.stored_runs.items()
                 for run in runs
             ],
             "tables": {name: asdict(table) for name, table in self.tables.items()},
@@ -105,12 +105,11 @@ class Report:
             undefined=jinja2.StrictUndefined,
         )
         environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-        runs = {run.record.run_id: run for run in self.results.runs_of(self.results.runs)}
         return environment.get_template("page.html").render(
             report=self,
             experiment=self.results.experiment,
-            data=self.results.data_notes(list(self.results.runs)),
-            runs={run_id: run.record.summary for run_id, run in runs.items()},
+            data=self.results.data_notes(self.results.experiment.pairs()),
+            runs={run_id: run.record.summary for run_id, run in self.results.by_id.items()},
         )
 
 

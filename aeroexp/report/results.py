@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from aeroexp.config.build import locate
@@ -11,7 +11,7 @@ from aeroexp.errors import UserError
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Term
 from aeroexp.report.statistics import Draws, Estimate, Measure, Resampling, estimate
-from aeroexp.report.view import Run
+from aeroexp.report.view import Folds, Run
 from aeroexp.runner.restore import task_of
 from aeroexp.seeding import rng_for
 from aeroexp.store.names import path_of, stable_name
@@ -30,9 +30,11 @@ class Results:
         self.runs: dict[Pair, list[Run]] = {}
         for (method, dataset), stored in records.items():
             labels = self.method_label(method), self.dataset_label(dataset)
-            self.runs[method, dataset] = [
-                Run(record, *labels, task_of(record, trust=trust)) for record in stored
-            ]
+            runs = [Run(record, *labels, task_of(record, trust=trust)) for record in stored]
+            if k := experiment.datasets[dataset].folds:
+                repeats = (runs[start : start + k] for start in range(0, len(runs), k))
+                runs = [Folds(each[0].record, *labels, each[0].task, each) for each in repeats]
+            self.runs[method, dataset] = runs
         self._draws: dict[tuple, Draws] = {}
         self._resamplings: dict[tuple[str, bool], Resampling] = {}
 
@@ -44,6 +46,15 @@ class Results:
 
     def runs_of(self, pairs: Iterable[Pair]) -> list[Run]:
         return [run for pair in pairs for run in self.runs.get(pair, [])]
+
+    @property
+    def stored_runs(self) -> dict[Pair, list[Run]]:
+        """As `runs`, but with each fold by itself."""
+        return {pair: [p for run in runs for p in run.parts] for pair, runs in self.runs.items()}
+
+    @property
+    def by_id(self) -> dict[str, Run]:
+        return {run.record.run_id: run for runs in self.stored_runs.values() for run in runs}
 
     def function(self, name: str) -> Callable[..., Any]:
         """The function that an output names under `draw`."""
@@ -62,13 +73,13 @@ class Results:
         return math.isclose(len(runs[0].record.table(SPLITS)), expected, rel_tol=0.01)
 
     def is_developed_on(self, pair: Pair) -> bool:
-        footage = self.experiment.method(pair[0]).developed_on
-        return any(run.record.summary.names["dataset"] in footage for run in self.runs_of([pair]))
+        datasets = self.experiment.method(pair[0]).developed_on
+        return any(run.record.summary.names["dataset"] in datasets for run in self.runs_of([pair]))
 
     def rests_on_one_seed(self, terms: Sequence[Term]) -> bool:
         """Whether a method that may depend on the seed has only one run among those compared."""
         return any(
-            len(runs) == 1 and not runs[0].record.summary.deterministic
+            len(runs) * len(runs[0].parts) == 1 and not runs[0].record.summary.deterministic
             for runs in self.compared(terms).values()
         )
 
@@ -90,7 +101,7 @@ class Results:
 
     def data_notes(self, pairs: Sequence[Pair]) -> list[str]:
         """A sentence for each dataset: what it is, whose, and whether it is the paper's."""
-        notes = []
+        notes = list(dict.fromkeys(filter(None, map(self.experiment.why_unavailable, pairs))))
         for name in dict.fromkeys(dataset for _, dataset in pairs):
             rows = [runs for pair in pairs if pair[1] == name and (runs := self.runs.get(pair))]
             if not rows:
@@ -113,12 +124,16 @@ class Results:
         if not runs or not runs[0].metric(metric).timing:
             return list(runs)
         machine = self.timing_machine
-        return [run for run in runs if machine and run.record.summary.timed_on(metric) == machine]
+        return [
+            run
+            for run in runs
+            if machine and all(p.record.summary.timed_on(metric) == machine for p in run.parts)
+        ]
 
     @cached_property
     def timing_machine(self) -> str | None:
         """The one machine whose times this report shows: the one that has the most."""
-        machines = (run.record.summary.evaluation_timed_on for run in self.runs_of(self.runs))
+        machines = (run.record.summary.evaluation_timed_on for run in self.by_id.values())
         counts = Counter(filter(None, machines))
         return max(sorted(counts), key=counts.__getitem__, default=None)
 
@@ -126,7 +141,7 @@ class Results:
         draws = {}
         for term, runs in self.compared(terms).items():
             if (key := (term, *(run.record.run_id for run in runs))) not in self._draws:
-                seeds = [partial(run.value, term.metric, term.condition) for run in runs]
+                seeds = [run.trainings(term.metric, term.condition) for run in runs]
                 self._draws[key] = self._resampling(term).draws(runs[0].metric(term.metric), seeds)
             draws[term] = self._draws[key]
         return estimate(function, draws)
@@ -151,4 +166,7 @@ def _descriptions(rows: Sequence[Sequence[Run]]) -> list[str]:
         for text, names in methods.items()
     ]
     varies = any(len({run.record.summary.description for run in row}) > 1 for row in rows)
+    if (folds := len(rows[0][0].parts)) > 1:
+        pooled = f"Scores pool {folds} folds, so every item is tested once"
+        return [*texts, f"These counts are the first fold's. {pooled}"]
     return [*texts, *["These counts are the first run's; they differ between repeats"] * varies]

@@ -66,7 +66,7 @@ class Resampling:
         self._levels = (rng.permutation(draws) + 0.5) / draws
 
     def draws(self, metric: Metric, seeds: Sequence[Callable[[Weigh], np.ndarray]]) -> Draws:
-        """Resample a metric, given for each seed as a function of the units' weights."""
+        """Resample a metric, given for each seed (or its folds) as a function of the weights."""
         # A ranking changes with which items are in it, and a miss harms two classes at once.
         weights, unseen = (self._halves, 2) if metric.needs_all_items else (self._weights, 1)
         shares = np.zeros(len(self._units))
@@ -77,7 +77,8 @@ class Resampling:
             np.add.at(shares, columns, sizes / (sizes.sum() or 1))
             return weights[:, columns].astype(float)
 
-        values = np.array(np.broadcast_arrays(*(value_of(weigh) for value_of in seeds)))
+        rows = [row for value_of in seeds for row in np.atleast_2d(value_of(weigh))]
+        values = np.array(np.broadcast_arrays(*rows))
         if not shares.any():
             return Draws(values, metric)
         effective = shares.sum() ** 2 / (shares**2).sum()

@@ -10,7 +10,7 @@ import pandas as pd
 from aeroexp.report.experiment import Output, Pair
 from aeroexp.report.expression import Term
 from aeroexp.report.results import ONE_SEED, UNTIMED, Results
-from aeroexp.report.view import Run
+from aeroexp.report.view import Run, run_ids
 from aeroexp.tasks.drawing import NothingToDraw
 
 ABSENT = "–"
@@ -24,6 +24,7 @@ class Cell:
     run_ids: list[str] = field(default_factory=list)
     best: bool = False
     interval: list[float] | None = None
+    repeats: int = 0
 
 
 @dataclass
@@ -39,12 +40,11 @@ class Table:
 def tabulate(output: Output, results: Results) -> Table:
     pairs = results.experiment.pairs_of(output)
     runs = results.runs_of(pairs)
-    ids = list(dict.fromkeys(run.record.run_id for run in runs))
     notes = [output.note] if output.note else []
-    table = Table(output.title, [], [], results.data_notes(pairs), notes, ids)
+    table = Table(output.title, [], [], results.data_notes(pairs), notes, run_ids(runs))
     try:
         if not runs:
-            raise NothingToDraw("None of its runs is in this preset.")
+            raise NothingToDraw("It has no runs.")
         if output.draw:
             _fill_from_frame(table, results.function(output.draw)(runs, **output.options))
         else:
@@ -114,13 +114,14 @@ def _cell(results: Results, pair: Pair, name: str, condition: str | None, table:
     runs = results.timed_alike(name, all_runs)
     if len(runs) < len(all_runs):
         _note(table, f"Left out: times that were {UNTIMED}.")
-    values = {run.record.run_id: run.value(name, condition).item() for run in runs}
-    values = {run_id: value for run_id, value in values.items() if np.isfinite(value)}
+    if results.experiment.why_unavailable(pair):
+        return Cell("not fetched")
+    values = [(run, v) for run in runs if np.isfinite(v := run.value(name, condition).item())]
     if not values:
         if runs and condition not in (None, *runs[0].record.summary.conditions):
             _note(table, f"{runs[0].method} was not tested under {condition}.")
         return Cell(ABSENT)
-    metric, numbers = runs[0].metric(name), np.array(list(values.values()))
+    metric, numbers = runs[0].metric(name), np.array([value for _, value in values])
     if metric.timing:
         _note(table, f"Timed on {results.timing_machine}.")
     mean, deviation = float(numbers.mean()), float(numbers.std(ddof=1)) if len(values) > 1 else None
@@ -128,8 +129,9 @@ def _cell(results: Results, pair: Pair, name: str, condition: str | None, table:
     text += "" if deviation is None else f" ± {deviation:.{metric.digits}f}"
     if results.is_developed_on(pair) and not metric.timing:
         text += "†"
-        _note(table, "† On footage that the method was developed on.")
-    return Cell(f"{text} (n={len(values)})", mean, deviation, list(values))
+        _note(table, "† On data that the method's defaults were chosen on, wholly or in part.")
+    ids = run_ids(run for run, _ in values)
+    return Cell(f"{text} (n={len(values)})", mean, deviation, ids, repeats=len(values))
 
 
 def _ratio(cell: Cell, base: Cell) -> Cell:
@@ -149,7 +151,7 @@ def _differences(
     def difference(term: Term, cell: Cell) -> Cell:
         runs = results.runs_of((t.method, t.dataset) for t in (term, terms[base]))
         ids = list(dict.fromkeys(cell.run_ids + cells[base].run_ids))
-        if term == terms[base] or len(ids) < len(runs) or not cell.run_ids:
+        if term == terms[base] or len(ids) < len(run_ids(runs)) or not cell.run_ids:
             return Cell(ABSENT)
         found = results.measure(lambda v: v[term] - v[terms[base]], [term, terms[base]])
         if results.rests_on_one_seed([term, terms[base]]):
@@ -174,10 +176,10 @@ def _on_shared_splits(
     alike = []
     for term, cell in zip(terms, cells, strict=True):
         runs = [run for run in compared.get(term, []) if run.record.run_id in cell.run_ids]
-        if runs and len(runs) < len(cell.run_ids):
+        if runs and len(runs) < cell.repeats:
             _note(table, "Rows with fewer seeds are compared on the splits that they share.")
             values = [run.value(term.metric, term.condition).item() for run in runs]
-            cell = Cell("", float(np.mean(values)), None, [run.record.run_id for run in runs])
+            cell = Cell("", float(np.mean(values)), None, run_ids(runs))
         alike.append(cell)
     return alike
 

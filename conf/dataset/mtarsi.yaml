@@ -7,6 +7,7 @@ test_fraction: 0.2 # of each class, where a group of n copies counts as √n ima
 val_fraction: 0.15 # of the rest, for validation
 folds: null # k, to test on one of k folds instead
 fold: 0 # which one
+reserve: true # keep validation out of all folds; false tests every image once
 split_seed: ${seed} # fix it to keep one split for all seeds
 copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
 find_clips: true # keep the frames of one clip on one side

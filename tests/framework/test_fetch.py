@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
+import aeroexp
 from aeroexp.commands.fetch import Fetcher
 from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.io import git as git_files
@@ -252,3 +253,22 @@ def test_masks_and_mot_tracks_become_box_files(repository, data, cli, tmp_path):
     absent = "NaN,NaN,NaN,NaN\n"
     assert (data / "clips/swan/groundtruth_rect.txt").read_text() == "8,5,2,6\n" + absent
     assert (data / "clips/port/groundtruth_rect.1.txt").read_text() == absent + "11,6,6,8\n"
+
+
+def test_reproduce_fetches_what_it_can_and_a_column_says_what_it_cannot(repository, gone, cli):
+    rng = np.random.default_rng(0)
+    for number in range(12):
+        image = rng.integers(256, size=(16, 16, 3), dtype=np.uint8)
+        write_image(Path(f"made/{'ab'[number % 2]}/{number}.png"), image)
+    files = {str(path): path.read_bytes() for path in Path("made").rglob("*.png")}
+    dataset("pets", {**repository(files), "take": {"made": "."}})
+    dataset("lost", gone)
+    claim = {"text": "Good.", "measure": "accuracy(kmeans, lost)", "above": 0}
+    study = {"methods": {"kmeans": {}}, "datasets": {"lost": {}, "pets": {}}, "seeds": [0]}
+    write("experiments/study.yaml", study | {"claims": {"good": claim}})
+    assert "Run `aeroexp data fetch pets`" in cli("reproduce", "study", "--dry-run")[1]
+    report = aeroexp.reproduce("study")
+    [(_, lost, pets)] = report.tables["table1"].rows
+    assert (lost.text, pets.repeats) == ("not fetched", 1)
+    assert report.claims["good"].reason in report.tables["table1"].data
+    assert "Lost: could not be fetched" in Path("reports/study/index.html").read_text()

@@ -35,12 +35,12 @@ def test_development_pairs_alone_are_split_and_said_to_be(folder):
     assert "Scored on development data" in alone.describe()
 
 
-def test_a_test_pair_that_copies_a_development_pair_is_named(folder):
+def test_a_test_pair_that_copies_a_development_pair_is_not_tested(folder):
     for side in ("visible", "infrared"):
         shutil.copy(folder / side / "a.png", folder / side / "d.png")
     dataset = PairFolder(root=folder, **SPLIT)
-    assert scenes_in(dataset, "test") == {"b", "d"}
-    assert "Near-copies of development scenes are tested: d." in dataset.describe()
+    assert scenes_in(dataset, "test") == {"b"}
+    assert "Not tested, as near-copies of development scenes: d." in dataset.describe()
 
 
 def test_known_scenes_leave_out_the_development_videos():

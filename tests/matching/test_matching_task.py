@@ -74,7 +74,7 @@ def test_a_plain_pair_is_scored_by_its_distance(answer, rate, error):
     method = TASK.adopt(Answers(answer))
     table = TASK.evaluate(method, TIGHT, None, "test")
     scores = [metric.compute(table, unweighted).item() for metric in METRICS.values()]
-    assert scores == pytest.approx([rate, error])
+    assert scores == pytest.approx([rate, error, rate])
     assert table[["dx", "dy"]].iloc[0].tolist() == list(answer) and min(method.brightness) > 0
 
 
@@ -188,3 +188,8 @@ def test_inspection_counts_copies_of_a_scene_as_one(folder):
     assert found.counts["scenes"].sum() == 4 and len(found.samples) == 8
     write_image(folder / "visible" / "b.png", read_image(folder / "visible" / "a.png") // 2)
     assert usage.inspect(PairFolder(root=folder)).counts["scenes"].sum() == 3
+
+
+def test_scenes_count_alike_in_the_scene_match_rate():
+    table = pd.DataFrame({"unit": ["long"] * 9 + ["short"], "matched": [False] * 9 + [True]})
+    assert METRICS["scene_match_rate"].compute(table, unweighted).item() == 0.5

@@ -2,9 +2,20 @@
 
 from functools import partial
 
-from aeroexp.tasks.metrics import POSITIVE, SHARE, Metric, column_mean, column_quantile
+import numpy as np
+import pandas as pd
+
+from aeroexp.tasks import metrics
+from aeroexp.tasks.metrics import POSITIVE, SHARE, Metric, Weigh, column_mean, column_quantile
 
 TOLERANCE_PX = 5.0  # a patch is matched if it is found at most this far from its true place
+
+
+def _mean_over_scenes(predictions: pd.DataFrame, weigh: Weigh) -> np.ndarray:
+    """Each scene counts alike, so that one long video does not decide."""
+    rates = predictions.groupby("unit")["matched"].mean()
+    return metrics.weighted_mean(rates, rates.index.to_series(), weigh)
+
 
 METRICS = {
     "match_rate": Metric("Within 5 px", partial(column_mean, "matched"), bounds=SHARE),
@@ -15,4 +26,5 @@ METRICS = {
         digits=1,
         bounds=POSITIVE,
     ),
+    "scene_match_rate": Metric("Within 5 px, by scene", _mean_over_scenes, bounds=SHARE),
 }

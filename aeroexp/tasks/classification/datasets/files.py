@@ -40,6 +40,7 @@ class FileDataset(ClassificationDataset):
     val_fraction: Annotated[float, Field(ge=0, lt=1)] | Literal["auto"] = "auto"
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: NonNegativeInt = 0
+    reserve: bool = True
     split_seed: int = 0
     copy_threshold: Annotated[float, Field(gt=0, le=1)] | None = 0.7
     find_clips: bool = True
@@ -50,6 +51,8 @@ class FileDataset(ClassificationDataset):
         self._notes: list[str] = []
         if self.fold >= (self.folds or 1):
             raise UserError(f"dataset.fold={self.fold} needs dataset.folds above {self.fold}.")
+        if not (self.reserve or self.folds):
+            raise UserError("dataset.reserve=false needs dataset.folds.")
 
     @abstractmethod
     def listing(self) -> pd.DataFrame:
@@ -182,7 +185,9 @@ class FileDataset(ClassificationDataset):
         strata, units = self.strata(table), pd.factorize(table["unit"])[0]
         val = USUAL_VAL_FRACTION if self.val_fraction == "auto" else self.val_fraction
         if self.folds:
-            parts = fold_split(strata, units, self.folds, self.fold, val, self.split_seed)
+            parts = fold_split(
+                strata, units, self.folds, self.fold, val, self.split_seed, self.reserve
+            )
         else:
             parts = holdout_split(strata, units, self.test_fraction, val, self.split_seed)
         shares = pd.Series(parts == "test").groupby(strata).transform("mean").to_numpy()

@@ -32,14 +32,21 @@ def holdout_split(
 
 
 def fold_split(
-    labels: np.ndarray, groups: np.ndarray, folds: int, fold: int, val_fraction: float, seed: int
+    labels: np.ndarray,
+    groups: np.ndarray,
+    folds: int,
+    fold: int,
+    val_fraction: float,
+    seed: int,
+    reserve: bool = True,
 ) -> np.ndarray:
-    """Each row's part. The validation part is the same for all folds, and is in none."""
-    val = _reserve(labels, groups, val_fraction * (1 - 1 / folds), needed=folds)
+    """Each row's part. Validation is a reserve that is in no fold, or else from the other folds."""
+    val = _reserve(labels, groups, reserve * val_fraction * (1 - 1 / folds), needed=folds)
     test = np.zeros(len(labels), bool)
-    test[~val] = (
-        split_groups(labels[~val], groups[~val], [1 / folds] * folds, rng_for(seed, "test")) == fold
-    )
+    shares, rng = [1 / folds] * folds, rng_for(seed, "test")
+    test[~val] = split_groups(labels[~val], groups[~val], shares, rng) == fold
+    if not reserve:
+        val[~test] = _reserve(labels[~test], groups[~test], val_fraction, needed=1)
     return np.select([test, val], ["test", "val"], "train")
 
 

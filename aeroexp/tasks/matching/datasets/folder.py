@@ -55,11 +55,11 @@ class PairFolder(Pairs):
 
     @cached_property
     def _scales(self) -> tuple[dict[str, Range], list[str]]:
-        slots = [slot for slot in self._slots.values() if slot.part == "test"]
+        patches = [patch for patch in self._patches.values() if patch.part == "test"]
         if self.protocol == "known":
-            tested = {(slot.scene.name, slot.frame) for slot in slots}
+            tested = {(patch.scene.name, patch.frame) for patch in patches}
         else:
-            scenes = {slot.scene.name: len(slot.scene) for slot in slots}
+            scenes = {patch.scene.name: len(patch.scene) for patch in patches}
             tested = {(name, frame) for name, length in scenes.items() for frame in range(length)}
         return fit_scales([s for s in self._scenes if isinstance(s, ImageScene)], tested)
 

@@ -23,6 +23,7 @@ from aeroexp.provenance.sources import code_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.development import Selection, TestOn, select
 from aeroexp.tasks.matching.match import SMALLEST_PATCH
+from aeroexp.tasks.matching.protocols import Dataset
 from aeroexp.tasks.matching.queries import Query, turning_margin
 from aeroexp.tasks.matching.task import Matching
 from aeroexp.vision.components import linked
@@ -43,16 +44,16 @@ class Scene(Protocol):
         """The frames at these rising indices."""
 
 
-class _Slot(NamedTuple):
+class _Patch(NamedTuple):
     scene: Scene
     frame: int
-    patch: int
+    number: int
     part: str
     unit: str
 
 
 @dataclass(kw_only=True)
-class Pairs:
+class Pairs(Dataset):
     """A dataset needs only `scenes`, and `files` if it reads any."""
 
     protocol: Literal["unseen", "known"] = "unseen"
@@ -68,9 +69,7 @@ class Pairs:
     split_seed: int = 0
     seed: int = 0
 
-    @property
-    def task(self) -> Matching:
-        return Matching()
+    task = Matching()
 
     @property
     def tests_on_development_data(self) -> bool:
@@ -87,33 +86,33 @@ class Pairs:
         return []
 
     def pixel_ranges(self) -> dict[str, Range]:
-        """How its images of more than 8 bits are scaled."""
         return {}
 
     def splits(self) -> pd.DataFrame:
-        rows = [(item, slot.part, slot.unit) for item, slot in self._slots.items()]
+        rows = [(item, patch.part, patch.unit) for item, patch in self._patches.items()]
         return pd.DataFrame(rows, columns=["item", "part", "unit"])
 
     def describe(self) -> str:
         notes = [self._describe_protocol(), self._selection.note]
-        trained = {slot.unit for slot in self._slots.values() if slot.part != "test"}
-        tested = {s.scene.name: s.unit for s in self._slots.values() if s.part == "test"}
-        if self._splits_by_name and (alike := [n for n, unit in tested.items() if unit in trained]):
-            notes.append(f"Near-copies of development scenes are tested: {', '.join(alike)}.")
+        tested = {
+            _listed_as(patch.scene) for patch in self._patches.values() if patch.part == "test"
+        }
+        if self._splits_by_name and (alike := sorted(set(self._selection.tested) - tested)):
+            notes.append(f"Not tested, as near-copies of development scenes: {', '.join(alike)}.")
         return " ".join(filter(None, notes))
 
     def _describe_protocol(self) -> str:
-        tested = [slot for slot in self._slots.values() if slot.part == "test"]
-        frames = len({(slot.scene.name, slot.frame) for slot in tested})
-        scenes = len({slot.scene.name for slot in self._slots.values()})
+        tested = [patch for patch in self._patches.values() if patch.part == "test"]
+        frames = len({(patch.scene.name, patch.frame) for patch in tested})
+        scenes = len({patch.scene.name for patch in self._patches.values()})
         patches = f"{len(tested):,} test patches of {self.patch_size} px"
         if self.protocol == "known":
             return (
                 f"Known scene: {patches} at fixed places in the last {frames:,} frames of "
                 f"{scenes:,} video pairs; {len(self.items('train')):,} earlier ones for training."
             )
-        held_out = len({slot.scene.name for slot in tested})
-        units = len({slot.unit for slot in self._slots.values()})
+        held_out = len({patch.scene.name for patch in tested})
+        units = len({patch.unit for patch in self._patches.values()})
         joined = f" Copies and frames of one clip stay together, which leaves {units:,} scene(s)."
         return (
             f"Unseen scene: {patches} at random places in {frames:,} frames from {held_out:,} of "
@@ -124,17 +123,17 @@ class Pairs:
         """A method that was not `trained` is validated on the training scenes too."""
         whole_half = part == "val" and not trained and self.protocol == "unseen"
         parts = ("train", "val") if whole_half else (part,)
-        return [item for item, slot in self._slots.items() if slot.part in parts]
+        return [item for item, patch in self._patches.items() if patch.part in parts]
 
     def queries(self, items: Iterable[str]) -> Iterator[Query]:
         """The queries of these items, in the dataset's order, decoding each frame once."""
         wanted = set(items)
         scenes: dict[str, Scene] = {}
         frames: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for item, slot in self._slots.items():
+        for item, patch in self._patches.items():
             if item in wanted:
-                scenes[slot.scene.name] = slot.scene
-                frames[slot.scene.name][slot.frame].append(item)
+                scenes[patch.scene.name] = patch.scene
+                frames[patch.scene.name][patch.frame].append(item)
         for name, scene in scenes.items():
             yield from self._queries_of(scene, frames[name])
 
@@ -150,7 +149,9 @@ class Pairs:
         size, known = self.patch_size, self.protocol == "known"
         places: list[tuple[int, int]] = []
         if known:
-            count = 1 + max(self._slots[item].patch for frame in items.values() for item in frame)
+            count = 1 + max(
+                self._patches[item].number for frame in items.values() for item in frame
+            )
             ((_, first),) = self._checked(scene, [0])
             places = landmarks(first, size, count)
         for frame, (visible, infrared) in zip(
@@ -159,10 +160,10 @@ class Pairs:
             limits = np.subtract(infrared.shape[1::-1], size - 1)
             for item in items[frame]:
                 if known:
-                    x, y = places[self._slots[item].patch]
+                    x, y = places[self._patches[item].number]
                 else:
                     x, y = rng_for(self.seed, "place", item).integers(limits).tolist()
-                unit = self._slots[item].unit
+                unit = self._patches[item].unit
                 yield Query(item, unit, visible, infrared, x, y, size, pinned=known)
 
     def _checked(self, scene: Scene, indices: list[int]) -> Iterator[Frame]:
@@ -194,7 +195,7 @@ class Pairs:
         return [s for s in self._found if self._splits_by_name or _listed_as(s) in tested]
 
     @cached_property
-    def _slots(self) -> dict[str, _Slot]:
+    def _patches(self) -> dict[str, _Patch]:
         scenes = self._scenes
         if self.protocol == "known":
             units = [scene.name for scene in scenes]
@@ -203,12 +204,12 @@ class Pairs:
             units = self._units(scenes)
             parts = self._by_scene(scenes, units)
         counts = itertools.cycle(np.atleast_1d(self.patches).tolist())
-        slots = {}
+        patches = {}
         for scene, frames, unit, count in zip(scenes, parts, units, counts, strict=False):
             for (frame, part), patch in itertools.product(frames.items(), range(count)):
                 name = scene.name if len(scene) == 1 else f"{scene.name}/{frame}"
-                slots[f"{name}#{patch}"] = _Slot(scene, frame, patch, part, unit)
-        return slots
+                patches[f"{name}#{patch}"] = _Patch(scene, frame, patch, part, unit)
+        return patches
 
     def _units(self, scenes: Sequence[Scene]) -> list[str]:
         """For each scene, the name of the first one that it is a copy of, or shares a clip with."""
@@ -251,10 +252,7 @@ class Pairs:
         others = itertools.cycle(("train", "val", "train"))
         parts = {name: "test" if i < tested else next(others) for i, name in enumerate(names)}
         return [
-            dict.fromkeys(
-                _spread(scene, self.frames_per_video),
-                "test" if _listed_as(scene) in fixed else parts[unit],
-            )
+            dict.fromkeys(_spread(scene, self.frames_per_video), parts.get(unit, "test"))
             for scene, unit in zip(scenes, units, strict=True)
         ]
 

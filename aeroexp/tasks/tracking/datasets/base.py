@@ -1,18 +1,18 @@
 """What every tracking dataset shares. A subclass supplies `sequences()`."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
 from aeroexp.errors import UserError, suggest
+from aeroexp.tasks.tracking.protocols import Dataset
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS, Sequence
 from aeroexp.tasks.tracking.task import Tracking
 from aeroexp.tasks.tracking.trials import PROTOCOLS, Protocol
 
 
-class SequenceDataset(ABC):
+class SequenceDataset(Dataset):
     task = Tracking()
 
     def __init__(
@@ -24,9 +24,6 @@ class SequenceDataset(ABC):
         """OPE is always run. `validation` names the sequences that are set aside from the test."""
         self.protocols = tuple(name for name in PROTOCOLS if name == "ope" or name in protocols)
         self.tre_starts, self.validation = tre_starts, validation
-
-    @abstractmethod
-    def sequences(self) -> list[Sequence]: ...
 
     @property
     def tests_on_development_data(self) -> bool:
