@@ -3,18 +3,33 @@ paper: Ye Zhipeng, Jia Rui, Yang Yong, Qi Huan and Liang Hao, on fast classifier
 seeds: [0, 1, 2]
 
 methods:
-  kmeans: {method: kmeans, label: k-means}
+  kmeans:
+    method: kmeans
+    label: k-means
+    choose: {method.buckets: [4, 16, 64, 256]}
+    choose_by: val/map
   svm: {method: svm, label: SVM}
-  ssim_bucket_svm: {method: ssim_bucket_svm, label: SSIM buckets + SVM}
+  ssim_bucket_svm:
+    method: ssim_bucket_svm
+    label: SSIM buckets + SVM
+    choose: {method.buckets: [2, 4, 8, 16]}
+    choose_by: val/map
 
-variants: # what the paper leaves open
-  kmeans_64: {method: kmeans, method.buckets: 64, label: "k-means, k = 64", seeds: [0]}
-  buckets_2: {method: ssim_bucket_svm, method.buckets: 2, label: "Buckets + SVM, k = 2", seeds: [0]}
+variants:
+  # The paper's solver, on which its claims about training time are judged.
+  svm_liblinear: {method: svm, method.solver: liblinear, method.features: hog, label: "SVM, LIBLINEAR on HOG"}
+  buckets_liblinear:
+    method: ssim_bucket_svm
+    method.solver: liblinear
+    method.features: hog
+    label: Buckets + SVM, LIBLINEAR on HOG
+    choose: {method.buckets: [2, 4, 8, 16]}
+    choose_by: val/map
+  # What the paper leaves open.
+  buckets_4: {method: ssim_bucket_svm, method.buckets: 4, label: "Buckets + SVM, k = 4", seeds: [0]}
   buckets_16: {method: ssim_bucket_svm, method.buckets: 16, label: "Buckets + SVM, k = 16", seeds: [0]}
-  svm_hog: {method: svm, method.features: hog, label: "SVM, HOG", seeds: [0]}
-  buckets_hog: {method: ssim_bucket_svm, method.features: hog, label: "Buckets + SVM, HOG", seeds: [0]}
   svm_pixels: {method: svm, method.features: pixels, label: "SVM, pixels", seeds: [0]}
-  buckets_pixels: {method: ssim_bucket_svm, method.features: pixels, label: "Buckets + SVM, pixels", seeds: [0]}
+  buckets_pixels: {method: ssim_bucket_svm, method.features: pixels, label: "Buckets + SVM, pixels, k = 4", seeds: [0]}
 
 datasets:
   voc: {dataset: voc2007, label: VOC 2007}
@@ -32,7 +47,17 @@ tables:
     title: Mean average precision
     note: AP is VOC's 11-point AP, difficult images ignored, on VOC 2007, and all-point AP elsewhere.
     metrics: [map]
-  table2: {title: Training time, metrics: [fit_seconds], relative_to: ssim_bucket_svm}
+  table2:
+    title: Training time
+    note: The paper's solver is LIBLINEAR. The other SVM rows use ours, on dense SIFT.
+    metrics: [fit_seconds]
+    methods: [kmeans, svm_liblinear, buckets_liblinear, svm, ssim_bucket_svm, added]
+    relative_to: buckets_liblinear
+  time_by_part:
+    title: Training time, by part
+    note: Features include decoding.
+    metrics: [features_seconds, solver_seconds]
+    methods: [svm_liblinear, buckets_liblinear, svm, ssim_bucket_svm]
   table3: {title: Time per image, metrics: [latency_ms_p50], relative_to: ssim_bucket_svm}
   accuracy:
     title: Accuracy
@@ -40,10 +65,10 @@ tables:
     metrics: [accuracy]
   open_choices:
     title: MAP with other numbers of buckets and other features
-    note: Unless a row says otherwise, k = 4 and the features are dense SIFT.
+    note: Unless a row says otherwise, the features are dense SIFT.
     metrics: [map]
     methods:
-      [kmeans, kmeans_64, svm, buckets_2, ssim_bucket_svm, buckets_16, svm_hog, buckets_hog, svm_pixels, buckets_pixels]
+      [svm, ssim_bucket_svm, buckets_4, buckets_16, svm_liblinear, buckets_liblinear, svm_pixels, buckets_pixels]
 
 figures:
   fig6:
@@ -141,47 +166,47 @@ claims:
 
   training_cost_voc:
     text: On VOC, training takes 54% longer than k-means.
-    measure: fit_seconds(ssim_bucket_svm, voc) / fit_seconds(kmeans, voc) - 1
+    measure: fit_seconds(buckets_liblinear, voc) / fit_seconds(kmeans, voc) - 1
     near: 0.54
     tolerance: 0.1
     unit: "%"
     needs: [data]
   training_cost_caltech:
     text: On Caltech, training takes 43% longer than k-means.
-    measure: fit_seconds(ssim_bucket_svm, caltech) / fit_seconds(kmeans, caltech) - 1
+    measure: fit_seconds(buckets_liblinear, caltech) / fit_seconds(kmeans, caltech) - 1
     near: 0.43
     tolerance: 0.1
     unit: "%"
     needs: [data]
   training_cost_spacecraft:
     text: On spacecraft, training takes 32% longer than k-means.
-    measure: fit_seconds(ssim_bucket_svm, spacecraft) / fit_seconds(kmeans, spacecraft) - 1
+    measure: fit_seconds(buckets_liblinear, spacecraft) / fit_seconds(kmeans, spacecraft) - 1
     near: 0.32
     tolerance: 0.1
     unit: "%"
     needs: [data]
   trains_faster_voc:
     text: On VOC, training is faster than that of one SVM.
-    measure: fit_seconds(svm, voc) / fit_seconds(ssim_bucket_svm, voc)
+    measure: fit_seconds(svm_liblinear, voc) / fit_seconds(buckets_liblinear, voc)
     above: 1
     unit: ×
   trains_faster_caltech:
     text: On Caltech, training is faster than that of one SVM.
-    measure: fit_seconds(svm, caltech) / fit_seconds(ssim_bucket_svm, caltech)
+    measure: fit_seconds(svm_liblinear, caltech) / fit_seconds(buckets_liblinear, caltech)
     above: 1
     unit: ×
   trains_faster_spacecraft:
     text: On spacecraft, training is faster than that of one SVM.
-    measure: fit_seconds(svm, spacecraft) / fit_seconds(ssim_bucket_svm, spacecraft)
+    measure: fit_seconds(svm_liblinear, spacecraft) / fit_seconds(buckets_liblinear, spacecraft)
     above: 1
     unit: ×
   time_lead_grows:
     text: The speed-up over one SVM grows from 5 to 20 to 101 classes.
     measure: >-
-      min(fit_seconds(svm, voc) / fit_seconds(ssim_bucket_svm, voc)
-      - fit_seconds(svm, spacecraft) / fit_seconds(ssim_bucket_svm, spacecraft),
-      fit_seconds(svm, caltech) / fit_seconds(ssim_bucket_svm, caltech)
-      - fit_seconds(svm, voc) / fit_seconds(ssim_bucket_svm, voc))
+      min(fit_seconds(svm_liblinear, voc) / fit_seconds(buckets_liblinear, voc)
+      - fit_seconds(svm_liblinear, spacecraft) / fit_seconds(buckets_liblinear, spacecraft),
+      fit_seconds(svm_liblinear, caltech) / fit_seconds(buckets_liblinear, caltech)
+      - fit_seconds(svm_liblinear, voc) / fit_seconds(buckets_liblinear, voc))
     above: 0
   map_lead_grows:
     text: The lead in MAP over one SVM grows from 5 to 20 to 101 classes.
@@ -217,7 +242,7 @@ claims:
     needs: [data, hardware]
   dsp_training_voc:
     text: On VOC, training takes 30,814.5 s on the paper's DSP.
-    measure: fit_seconds(ssim_bucket_svm, voc)
+    measure: fit_seconds(buckets_liblinear, voc)
     near: 30814.5
     tolerance: 3100
     unit: s
@@ -231,7 +256,7 @@ claims:
     needs: [data, hardware]
   dsp_training_caltech:
     text: On Caltech, training takes 48,542.8 s on the paper's DSP.
-    measure: fit_seconds(ssim_bucket_svm, caltech)
+    measure: fit_seconds(buckets_liblinear, caltech)
     near: 48542.8
     tolerance: 4900
     unit: s
@@ -245,7 +270,7 @@ claims:
     needs: [data, hardware]
   dsp_training_spacecraft:
     text: On spacecraft, training takes 1,842.7 s on the paper's DSP.
-    measure: fit_seconds(ssim_bucket_svm, spacecraft)
+    measure: fit_seconds(buckets_liblinear, spacecraft)
     near: 1842.7
     tolerance: 180
     unit: s

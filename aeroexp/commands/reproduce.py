@@ -1,26 +1,17 @@
 """`aeroexp reproduce`: run what an experiment lacks, then write and store its report."""
 
-import difflib
 import hashlib
-import itertools
 import logging
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from aeroexp.commands.fetch import Fetcher
-from aeroexp.commands.like_for_like import require_like_for_like
-from aeroexp.commands.run import Session, require_single
-from aeroexp.config.build import locate
-from aeroexp.config.components import open_dataset
-from aeroexp.config.compose import GROUPS, Overrides, compose, flatten
-from aeroexp.config.hydra_adapter import Choices
-from aeroexp.errors import UserError, suggest
-from aeroexp.provenance import cache, project
+from aeroexp.commands.experiment_plan import Plan
+from aeroexp.commands.run import Session
+from aeroexp.provenance import cache
 from aeroexp.report import experiment_files
-from aeroexp.report.experiment import Entry, Experiment, Pair
-from aeroexp.report.expression import Expression
 from aeroexp.report.formats import markdown_text
 from aeroexp.report.report import PAGE, Report
 from aeroexp.report.results import Results
@@ -29,7 +20,6 @@ from aeroexp.runner.launchers import Serial
 from aeroexp.runner.plan import Job
 from aeroexp.store.record import Record
 from aeroexp.store.store import FINGERPRINT, REPORT, Store
-from aeroexp.tasks.metrics import SHARED_METRICS, Metric
 
 log = logging.getLogger("aeroexp")
 
@@ -62,9 +52,12 @@ def reports(name: str, overrides: Sequence[str], *, retime: bool) -> Iterator[Re
 def dry_run(name: str, overrides: Sequence[str]) -> Iterator[str]:
     for each in _names(name):
         session = Session(overrides)
-        experiment, jobs = _plan(session, each, download=False)
-        yield from dict.fromkeys(filter(None, map(experiment.why_unavailable, experiment.pairs())))
-        yield from session.forecast([job for group in jobs.values() for job in group])
+        plan = Plan(session, each, download=False)
+        with session.executor() as executor:
+            plan.settle(executor.look_up(plan.trial_jobs))
+        reasons = map(plan.experiment.why_unavailable, plan.experiment.pairs())
+        yield from dict.fromkeys(filter(None, reasons))
+        yield from session.forecast([*plan.trial_jobs, *chain(*plan.jobs.values())])
 
 
 def _names(name: str) -> list[str]:
@@ -73,12 +66,16 @@ def _names(name: str) -> list[str]:
 
 def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     session = Session(overrides)
-    experiment, jobs = _plan(session, name, download=True)
+    plan = Plan(session, name, download=True)
+    experiment, jobs = plan.experiment, plan.jobs
     log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
-    if retime:
-        _retime(session.store, _timed(experiment, jobs))
     with session.executor() as executor:
-        found = iter(executor.run([job for group in jobs.values() for job in group]))
+        if trials := plan.trial_jobs:
+            done = zip(trials, executor.run(trials), strict=True)
+            plan.settle({job.identity.fingerprint: result for job, result in done if result})
+        if retime:
+            _retime(session.store, plan.timed())
+        found = iter(executor.run(list(chain(*jobs.values()))))
     shared: dict[str, Record] = {}  # so that a run in two rows is read once
     records = {
         pair: [shared.setdefault(r.run_id, r.record) for _ in group if (r := next(found))]
@@ -88,115 +85,6 @@ def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     report = Report.of(Results(experiment, records, trust=True))
     report.run_id = _keep(session.store, report, report.write(Path("reports", experiment.name)))
     return report
-
-
-def _plan(
-    session: Session, name: str, *, download: bool
-) -> tuple[Experiment, dict[Pair, list[Job]]]:
-    extra = session.overrides
-    if session.search:
-        raise UserError("An experiment's runs are fixed. Search with `aeroexp run -m`.")
-    seeds = extra.pop("seeds", extra.pop("seed", None))
-    seeds = list(seeds.values) if isinstance(seeds, Choices) else seeds
-    require_single(extra)
-    experiment = experiment_files.load(name, extra.pop("preset", None), seeds)
-    if fixed := [group for group in ("method", "dataset") if group in extra]:
-        raise UserError(f"To change a {fixed[0]}, write a file with `extends: {experiment.name}`.")
-    for output in [*experiment.tables.values(), *experiment.figures.values()]:
-        if output.draw:
-            project.refresh([output.draw])
-            locate(output.draw)
-    fetcher = Fetcher(session.catalogue, download=download)
-    for key, entry in experiment.datasets.items():
-        experiment.datasets[key] = _available(fetcher, entry)
-
-    jobs, used = {}, set()
-    for pair in experiment.pairs():
-        own = {"experiment": experiment.name, **experiment.overrides_of(pair)}
-        applicable = _applicable(session, own, extra)
-        used |= set(applicable)
-        if reason := fetcher.missing(own | applicable):
-            experiment.unavailable.setdefault(pair[1], {})[pair[0]] = reason
-            continue
-        seeds, folds = experiment.seeds_of(pair), experiment.datasets[pair[1]].folds
-        jobs[pair] = session.plan(list(_repeats(session, own | applicable, seeds, folds)))
-    if download and not jobs:
-        raise UserError(reason)
-    if unused := [key for key in extra if key not in used]:
-        compose(session.catalogue, {**own, unused[0]: extra[unused[0]]})  # raises, with a hint
-    _require_known_metrics(experiment, jobs)
-    require_like_for_like(experiment, jobs)
-    return experiment, jobs
-
-
-def _repeats(
-    session: Session, overrides: Overrides, seeds: list[int], folds: int | None
-) -> Iterator[Overrides]:
-    """The folds of one seed share its split and its corruptions, but each trains from its own."""
-    if not folds:
-        yield from ({**overrides, "seed": seed} for seed in seeds)
-        return
-    recipe = compose(session.catalogue, overrides)
-    if "folds" not in recipe.config["dataset"]:
-        raise UserError(f"{recipe.names['dataset']} cannot be split into folds. Remove `folds`.")
-    shared = [key for key in recipe.seeded if key.startswith(("dataset.", "augmentation."))]
-    for seed, fold in itertools.product(seeds, range(folds)):
-        split = {"dataset.folds": folds, "dataset.fold": fold, "+dataset.reserve": False}
-        yield {**overrides, **dict.fromkeys(shared, seed), **split, "seed": seed * folds + fold}
-
-
-def _available(fetcher: Fetcher, entry: Entry) -> Entry:
-    """The entry or, if its folder is absent, the one that it names for that case."""
-    if entry.otherwise is None:
-        return entry
-    fetcher.missing(entry.overrides)
-    root = compose(fetcher.catalogue, entry.overrides).config["dataset"].get("root")
-    if root is None or Path(root).exists():
-        return entry.model_copy(update={"otherwise": None})
-    entry.otherwise.label = entry.otherwise.label or entry.label
-    return _available(fetcher, entry.otherwise)
-
-
-def _applicable(session: Session, own: Overrides, extra: Overrides) -> Overrides:
-    """The command line's overrides, less the settings that this run does not have."""
-    everywhere = {key: value for key, value in extra.items() if key in GROUPS or key[0] == "+"}
-    if len(everywhere) == len(extra):
-        return extra
-    keys = flatten(compose(session.catalogue, {**own, **everywhere}).config)
-    present = {k for k in extra if any(f"{key}.".startswith(f"{k.lstrip('~')}.") for key in keys)}
-    return {key: value for key, value in extra.items() if key in everywhere or key in present}
-
-
-def _metrics_used(
-    experiment: Experiment, jobs: dict[Pair, list[Job]]
-) -> Iterator[tuple[Pair, str, Mapping[str, Metric]]]:
-    """Each metric name that a table or a claim asks of a pair, with those that its task has."""
-    uses = [
-        (pair, metric.removeprefix("val/"))
-        for table in experiment.tables.values()
-        for pair in experiment.pairs_of(table)
-        for metric in table.metrics or []
-    ]
-    for claim in experiment.claims.values():
-        uses += [((t.method, t.dataset), t.metric) for t in Expression(claim.measure).terms]
-    tasks = {pair: open_dataset(group[0].recipe).task for pair, group in jobs.items()}
-    for pair, name in dict.fromkeys(uses):
-        if pair in tasks:
-            yield pair, name, {**tasks[pair].metrics, **SHARED_METRICS}
-
-
-def _require_known_metrics(experiment: Experiment, jobs: dict[Pair, list[Job]]) -> None:
-    """A run may log values of its own, so only a name that is nearly a metric's is refused."""
-    for _, name, known in _metrics_used(experiment, jobs):
-        if name not in known and difflib.get_close_matches(name, known, cutoff=0.9):
-            raise UserError(f"There is no metric '{name}'. {suggest(name, known)}")
-
-
-def _timed(experiment: Experiment, jobs: dict[Pair, list[Job]]) -> list[Job]:
-    """The jobs whose times stand in a table or a claim."""
-    uses = _metrics_used(experiment, jobs)
-    pairs = [pair for pair, name, known in uses if name in known and known[name].timing]
-    return [job for pair in dict.fromkeys(pairs) for job in jobs[pair]]
 
 
 def _retime(store: Store, jobs: list[Job]) -> None:

@@ -26,6 +26,8 @@ class Entry(BaseModel):
     note: str | None = None
     developed_on: list[str] = []
     folds: Annotated[int, Field(ge=2)] | None = None
+    choose: dict[str, list[Any]] = {}
+    choose_by: str | None = None
     like: str | None = None
     otherwise: "Entry | None" = None
 
@@ -88,6 +90,7 @@ class Experiment(_Strict):
     removed: list[str] = []  # methods and datasets that a preset or an extension took out
     added: list[str] = []  # and those that an extension brought
     unavailable: dict[str, dict[str, str]] = {}  # why a dataset lacks a method's runs
+    chosen: dict[str, dict[str, str]] = {}  # on each dataset, each method's setting from `choose`
 
     def method(self, name: str) -> Entry:
         entry = self.methods.get(name) or self.variants.get(name)

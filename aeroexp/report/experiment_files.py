@@ -13,6 +13,7 @@ from aeroexp.errors import UserError, suggest
 from aeroexp.report.experiment import Experiment
 
 _SECTIONS = ("overrides", "methods", "variants", "datasets", "tables", "figures", "claims")
+_OF_METHODS = {"choose", "choose_by", "developed_on"}
 _OF_DATASETS = {"folds", "like", "otherwise", "paper_items"}
 
 
@@ -64,9 +65,15 @@ def _unread_keys(experiment: Experiment) -> Iterator[str]:
         yield "overrides.seed: write `seeds: [...]` at the top instead"
     for section, entries in sections.items():
         for name, entry in entries.items():
-            others = {"developed_on"} if section == "datasets" else _OF_DATASETS
+            others = _OF_METHODS if section == "datasets" else _OF_DATASETS
             for key in sorted(others & entry.model_fields_set):
                 yield f"{section}.{name}.{key}: it has no meaning under {section}"
+            if entry.choose_by and not entry.choose:
+                yield f"{section}.{name}.choose_by: it has no effect without `choose`"
+            if data_keys := [
+                key for key in entry.choose if not key.lstrip("+").startswith("method.")
+            ]:
+                yield f"{section}.{name}.choose: {data_keys[0]} is not a setting of the method"
             count = len(entry.seeds or [])
             firsts = (None, experiment.seeds[:count], list(range(count)))
             if "seed" in entry.overrides or entry.seeds not in firsts:

@@ -115,7 +115,12 @@ class Results:
             heading = title if obvious else f"{label}: {title}"
             heading += f" ({', '.join(marks)})" if marks else ""
             credit = summary.about.get("credit")
-            parts = [heading, *_descriptions(rows), entry.note, credit and f"Credit: {credit}"]
+            chosen = self.experiment.chosen.get(name, {}).items()
+            choices = "; ".join(
+                f"{v} for {self.method_label(m)}" for m, v in chosen if (m, name) in pairs
+            )
+            parts = [heading, *_descriptions(rows), choices and f"Chosen on validation: {choices}"]
+            parts += [entry.note or "", f"Credit: {credit}" if credit else ""]
             notes.append(" ".join(f"{part.rstrip('.')}." for part in parts if part))
         return notes
 

@@ -69,9 +69,11 @@ def summary_from_format_1(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def method_from_format_1(method: object) -> object:
-    """With the attributes that have been renamed since."""
+    """With the attributes that have been renamed or added since."""
     if "softening" in (choice := getattr(getattr(method, "choice_", None), "__dict__", {})):
         choice["logit_scale"] = choice.pop("softening")
+    if type(method).__name__ == "SsimBucketSvm":
+        vars(method)["solver"] = "gram"
     return method
 
 

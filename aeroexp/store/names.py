@@ -82,7 +82,7 @@ NAMES = {path: name for name, path in PATHS.items()}
 # What a fitted object holds besides its constructor's arguments: a version, and the attribute that
 # has each stored value. Raise the version when a stored value changes its meaning.
 _CLASSES = {"classes": "classes_"}
-_FEATURES = {**_CLASSES, "features": "features"}
+_FEATURES = {**_CLASSES, "features": "features", "times": "times_"}
 _SVM = {**_FEATURES, "svm": "machine"}
 _TORCH = {**_CLASSES, "multi_label": "multi_label_", "views": "views_"}
 _NETWORK = {**_TORCH, "network": "network_", "validation_accuracies": "accuracies_"}

@@ -58,7 +58,7 @@ class Summary:
     format: int = FORMAT
 
     def timed_on(self, metric: str) -> str | None:
-        return self.fit_timed_on if metric == "fit_seconds" else self.evaluation_timed_on
+        return self.fit_timed_on if metric.endswith("_seconds") else self.evaluation_timed_on
 
 
 @dataclass

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -45,6 +47,28 @@ def test_ignored_samples_have_no_say():
     np.testing.assert_allclose(
         LinearSvm().fit(vectors, targets).margins(vectors), expected, atol=0.03
     )
+
+
+@pytest.mark.parametrize("targets", [np.eye(3)[[0, 1, 2] * 20], np.eye(2)[[0, 1] * 30], None])
+def test_both_solvers_give_one_machine(targets):
+    rng = np.random.default_rng(0)
+    targets = rng.integers(-1, 2, (60, 3)) * [1, 1, 0] if targets is None else targets
+    vectors = rng.normal(size=(60, 40)) / 6
+    margins = [
+        LinearSvm(1, s).fit(vectors, targets).margins(vectors) for s in ("gram", "liblinear")
+    ]
+    np.testing.assert_allclose(*margins, atol=0.1)
+
+
+def test_buckets_are_charged_one_decoding(craft, tmp_path):
+    train, _ = craft
+
+    def slowly(item):
+        return Item(item.id, None, lambda: time.sleep(0.02) or item.load())
+
+    images = Images(map(slowly, train.images.items))
+    times = SsimBucketSvm(2, features="pixels").fit(images, train.labels).scalars()
+    assert times["features_seconds"] > 0.02 * len(images) > 2 * times["clustering_seconds"]
 
 
 def test_one_bucket_is_one_svm(craft):

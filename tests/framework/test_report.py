@@ -226,3 +226,24 @@ def test_an_extension_reaches_the_tables_that_name_their_rows(project):
     assert all("mine" in loaded.methods_of(table) for table in loaded.tables.values())
     assert loaded.overrides_of(("mine", "shake"))["dataset"] == "harbour"
     assert ("kcf", "extra") in loaded.pairs()
+
+
+def test_a_setting_is_chosen_on_validation_for_each_dataset(own, cli):
+    Path("study.yaml").write_text(
+        "seeds: [0, 1]\n"
+        "methods: {quick: {choose: {method.weight: [1000.0, 1.0]}, choose_by: val/map}}\n"
+        "datasets: {image_folder: {dataset.root: images, dataset.copy_threshold: null, "
+        "dataset.val_fraction: 0}}"
+    )
+    assert "2 to run" in cli("reproduce", "study.yaml", "--dry-run")[1]
+    report = aeroexp.reproduce("study.yaml")
+    trials = aeroexp.sweep([*own, "dataset.val_fraction=0.15", "method.weight=1000.0,1.0"])
+    assert all(trial.cached for trial in trials)
+    best = max(trials, key=lambda trial: trial.metrics["val/map"]).record.summary.config["method"]
+    runs = report.results.runs["quick", "image_folder"]
+    assert [(r.config["method"], r.config["dataset"]["val_fraction"]) for r in runs] == [
+        (best, 0)
+    ] * 2
+    assert f"Chosen on validation: weight = {best['weight']} for quick" in report.page()
+    fixed = aeroexp.reproduce("study.yaml", ["method.weight=7"])
+    assert fixed.results.runs["quick", "image_folder"][0].config["method"]["weight"] == 7

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 from scipy.special import expit
 
+from aeroexp.clock import Stopwatch
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.methods.features import FeatureName, features_named
-from aeroexp.tasks.classification.methods.linear_svm import LinearSvm
+from aeroexp.tasks.classification.methods.linear_svm import LinearSvm, Solver
 from aeroexp.tasks.classification.methods.ssim_buckets import SsimBuckets
 from aeroexp.tasks.classification.scoring import TopScore, one_against_rest
 
@@ -28,21 +29,32 @@ class SsimBucketSvm(TopScore):
         feature_options: dict[str, Any] | None = None,
         C: PositiveFloat = 10.0,
         seed: int = 0,
+        solver: Solver = "gram",
     ) -> None:
         self.buckets = SsimBuckets(buckets, ssim_size, seed)
         self.features = features_named(features, feature_options)
-        self.C, self.seed = C, seed
+        self.C, self.seed, self.solver = C, seed, solver
 
     def fit(self, images: Iterable[np.ndarray], labels: np.ndarray) -> Self:
         images = Images.of(images)
         self.classes_, targets = one_against_rest(labels)
-        members = self.buckets.cluster(images)
-        self.features.fit(images, self.seed)
-        self.machines_ = [
-            LinearSvm(self.C).fit(self.features.transform(images[inside]), targets[inside])
-            for inside in members == np.arange(len(self.buckets.centroids_))[:, None]
-        ]
+        describing, solving = Stopwatch(), Stopwatch()
+        with Stopwatch() as clustering:
+            members = self.buckets.cluster(images, decoded_anyway=True)
+        with describing:
+            self.features.fit(images, self.seed)
+        self.machines_ = []
+        for inside in members == np.arange(len(self.buckets.centroids_))[:, None]:
+            with describing:
+                vectors = self.features.transform(images[inside])
+            with solving:
+                self.machines_.append(LinearSvm(self.C, self.solver).fit(vectors, targets[inside]))
+        watches = {"features": describing, "solver": solving, "clustering": clustering}
+        self.times_ = {f"{name}_seconds": watch.seconds for name, watch in watches.items()}
         return self
+
+    def scalars(self) -> dict[str, float]:
+        return self.times_
 
     def predict_proba(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """P(class | image) = 1 / (1 + exp(−margin)), for each class against the rest."""
