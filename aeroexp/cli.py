@@ -4,9 +4,12 @@ import argparse
 import io
 import json
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from aeroexp.errors import UserError
@@ -17,14 +20,25 @@ _TRUST = "allow code that comes with someone else's run"
 
 
 def _run(args: argparse.Namespace) -> None:
-    from aeroexp.commands import run, show
+    from aeroexp.commands import inspect_config, run, show
+    from aeroexp.commands.session import Session
 
-    if args.dry_run:
-        print(*run.dry_run(args.words, multirun=args.multirun), sep="\n")
-    elif args.multirun:
-        print(show.sweep(run.sweep(args.words)))
+    if args.cfg:
+        options = {"resolve": args.resolve, "package": args.package}
+        print(inspect_config.config_text(args.words, args.cfg, **options))
+    elif args.resolve or args.package:
+        raise UserError("--resolve and --package go with --cfg job.")
+    elif args.info:
+        print(inspect_config.info(args.words, args.info))
     else:
-        print(show.result(run.run(args.words)))
+        session = Session(args.words, debug=args.debug)
+        session.multirun |= args.multirun
+        if args.dry_run:
+            print(*run.dry_run(session), sep="\n")
+        elif session.multirun:
+            print(show.sweep(run.run_all(session)))
+        else:
+            print(show.result(run.run_one(session)))
 
 
 def _reproduce(args: argparse.Namespace) -> None:
@@ -112,9 +126,20 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _ui(args: argparse.Namespace) -> None:
+    from aeroexp.runner.handover import open_store
     from aeroexp.store.server import serve
 
-    serve(args.port)
+    serve(open_store(), args.port)
+
+
+def _complete(request: str, parser: argparse.ArgumentParser) -> int:
+    from aeroexp.commands.completion import answer
+
+    try:
+        print(answer(request, parser))
+    except UserError as error:
+        parser.error(str(error))
+    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -124,6 +149,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Start with `aeroexp reproduce fast_classifier`, or `aeroexp init` for your own "
         "work. AEROEXP_DATA is the data folder, and MLFLOW_TRACKING_URI is honoured.",
     )
+    parser.add_argument("-sc", "--shell-completion", help='eval "$(aeroexp -sc install=bash)"')
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(
@@ -135,6 +161,23 @@ def _parser() -> argparse.ArgumentParser:
         made.set_defaults(handler=handler)
         return made.add_argument
 
+    def config_flags(add: Callable[..., object]) -> None:
+        for short, name, summary in (
+            ("-cp", "--config-path", "the folder of your configs, in place of conf/"),
+            ("-cd", "--config-dir", "a further folder of configs"),
+            ("-cn", "--config-name", "your own primary config"),
+        ):
+            as_word = partial("{}={}".format, name)
+            add(
+                short,
+                name,
+                dest="flags",
+                action="append",
+                type=as_word,
+                metavar="NAME",
+                help=summary,
+            )
+
     flag = {"action": "store_true"}
     words = {"nargs": "*", "metavar": "key=value", "default": []}
     dry_run = "list what would be reused and what would run, and why"
@@ -143,17 +186,28 @@ def _parser() -> argparse.ArgumentParser:
     add("words", **words, help=f"{_OVERRIDES}; force=true reruns")
     add("-m", "--multirun", **flag, help="sweep over comma-separated values")
     add("--dry-run", **flag, help=dry_run)
+    add("--debug", **flag, help="run afresh in this process, and show an error's whole traceback")
+    add("-c", "--cfg", choices=["job", "hydra", "all"], help="show the config, and run nothing")
+    add("--resolve", **flag, help="with --cfg, fill in the interpolations")
+    add("-p", "--package", help="with --cfg, show only this part")
+    topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+    add(
+        "-i", "--info", nargs="?", const="all", choices=topics, help="show where the config is from"
+    )
+    config_flags(add)
 
     summary = "run an experiment and write reports/NAME/"
     add = command("reproduce", _reproduce, summary, "reproduce sea_tracking preset=public")
     add("name", metavar="NAME|all|FILE.yaml")
     add("words", **words, help="preset=demo|public|paper, seeds=[0,1], and overrides for its runs")
+    config_flags(add)
     add("--retime", **flag, help="measure the timed runs afresh, one at a time")
     add("--dry-run", **flag, help=dry_run)
 
     summary = "turn a sweep into a table with paired intervals"
     add = command("compare", _compare, summary, "compare --select val/accuracy")
     add("words", nargs="*", metavar="RUN_ID|key=value", help="by default, the last sweep")
+    config_flags(add)
     add("--experiment", help="take the runs of this MLflow experiment")
     add("--where", help="take the runs that pass this MLflow filter")
     add("--select", metavar="val/METRIC", help="keep each method's best setting on validation")
@@ -213,12 +267,17 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
+    parser, argv = _parser(), list(sys.argv[1:] if argv is None else argv)
+    if argv[:1] in (["-sc"], ["--shell-completion"]):
+        return _complete(" ".join(argv[1:2]), parser)
+    for place, (word, following) in enumerate(pairwise(argv)):
+        if word in ("-i", "--info") and "=" in following:  # an override, not a topic
+            argv[place] = "--info=all"
     # argparse leaves over the overrides that follow a flag.
     args, rest = parser.parse_known_args(argv)
     if rest and ("words" not in args or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    args.words = [*getattr(args, "words", []), *rest]
+    args.words = [*(vars(args).get("flags") or []), *vars(args).get("words", []), *rest]
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text
@@ -229,6 +288,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return args.handler(args) or 0
     except (UserError, OSError) as error:
+        if vars(args).get("debug") or os.environ.get("HYDRA_FULL_ERROR") == "1":
+            raise
         print(f"aeroexp: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

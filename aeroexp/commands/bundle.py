@@ -17,9 +17,10 @@ from aeroexp.provenance.sources import code_of
 from aeroexp.report import format_1
 from aeroexp.report.report import RESULTS, Report, parse
 from aeroexp.report.results import Results
+from aeroexp.runner.handover import open_store
 from aeroexp.store import record as stored
 from aeroexp.store.record import Record
-from aeroexp.store.store import MissingRun, Store
+from aeroexp.store.store import MissingRun
 from aeroexp.tasks.scoring import all_scores
 
 FORMAT = 2
@@ -38,7 +39,7 @@ def bundle(name: str, output: Path | None = None, *, images: bool = False) -> Pa
         raise UserError(f"{written} does not exist. Run `aeroexp reproduce {name}` first.")
     project.import_from(Path.cwd())
     experiment, ids = parse(written.read_bytes())
-    store = Store()
+    store = open_store()
     files: dict[str, bytes] = {}
     versions: set[tuple[str, str]] = set()
     for run_id in {run_id for group in ids.values() for run_id in group}:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from aeroexp.commands.run import LAST_SWEEP, Session
+from aeroexp.commands.run import LAST_SWEEP
+from aeroexp.commands.session import Session
 from aeroexp.config.compose import expand
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import digest
@@ -118,11 +119,12 @@ def _chosen(words: Sequence[str], experiment: str | None, where: str | None) -> 
                 f"{missing[0]} has not been run as things now stand. Run the sweep first."
             )
         records += [found[job.identity.fingerprint].record for job in jobs]
+    named = [word for word in words if not word.startswith("--")]
     if experiment or where:
         records += store.search(where or "", experiment)[::-1]
-    elif not words and (last := store.notes / LAST_SWEEP).exists():
+    elif not named and (last := store.notes / LAST_SWEEP).exists():
         records = _still_there(store, json.loads(last.read_bytes()))
-    elif not words:
+    elif not named:
         records = store.search()[::-1]
     return records
 

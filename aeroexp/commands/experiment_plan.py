@@ -7,7 +7,8 @@ from pathlib import Path
 
 from aeroexp.commands.fetch import Fetcher
 from aeroexp.commands.like_for_like import require_like_for_like
-from aeroexp.commands.run import Session, require_single
+from aeroexp.commands.run import require_single
+from aeroexp.commands.session import Session
 from aeroexp.config.build import locate
 from aeroexp.config.components import open_dataset
 from aeroexp.config.compose import GROUPS, Overrides, compose, expand, flatten
@@ -30,11 +31,13 @@ class Plan:
 
     def __init__(self, session: Session, name: str, *, download: bool) -> None:
         self._session, extra = session, session.overrides
-        if session.search:
+        if session.searches:
             raise UserError("An experiment's runs are fixed. Search with `aeroexp run -m`.")
         seeds = extra.pop("seeds", extra.pop("seed", None))
         seeds = list(seeds.values) if isinstance(seeds, Choices) else seeds
-        require_single(extra)
+        session.multirun = False
+        require_single(session)
+        session.multirun = True
         self.experiment = experiment = experiment_files.load(name, extra.pop("preset", None), seeds)
         if fixed := [group for group in ("method", "dataset") if group in extra]:
             raise UserError(

@@ -122,7 +122,7 @@ class Fetcher:
         return f"{need.name} is in {need.root}."
 
     def _weights(self, name: str) -> Download:
-        config = resolved(self.catalogue.compose({"+weights": name})[0]["weights"])
+        config = resolved(self.catalogue.compose({"+weights": name}).config["weights"])
         if "root" not in config:
             raise UserError(f"conf/weights/{name}.yaml needs a root, the folder to fetch into.")
         return Download(name, Path(config["root"]).expanduser(), config.get("about") or {})
@@ -166,7 +166,7 @@ def _needs(fetcher: Fetcher, name: str, extra: Overrides) -> Iterator[Download |
     elif name == "all":
         for each in datasets:
             if "downloads" in (
-                catalogue.compose({"dataset": each})[0]["dataset"].get("about") or {}
+                catalogue.compose({"dataset": each}).config["dataset"].get("about") or {}
             ):
                 yield _dataset_of(compose(catalogue, {"dataset": each}))
         yield from fetcher.weights.values()

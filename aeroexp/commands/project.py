@@ -9,14 +9,14 @@ from aeroexp.commands.show import aligned
 from aeroexp.errors import UserError
 
 _TEMPLATE = Path(__file__).parent.parent / "template"
-_GROUPS = {
-    "dataset": "dataset",
-    "method": "method",
-    "augmentation": "augmentation",
-    "hardware_profile": "hardware_profile",
-    "launcher": "hydra/launcher",
-    "sweeper": "hydra/sweeper",
-}
+GROUPS = (
+    "dataset",
+    "method",
+    "augmentation",
+    "hardware_profile",
+    "hydra/launcher",
+    "hydra/sweeper",
+)
 
 
 def listing() -> str:
@@ -24,8 +24,8 @@ def listing() -> str:
     own = Path(str(resources.files("aeroexp.experiments")))
     blocks = [_block("aeroexp reproduce NAME", [own, Path("experiments")])]
     own = Path(str(resources.files("aeroexp.conf")))
-    for group, key in _GROUPS.items():
-        blocks.append(_block(f"{key}=NAME", [own / group, Path("conf", group)]))
+    for group in GROUPS:
+        blocks.append(_block(f"{group}=NAME", [own / group, Path("conf", group)]))
     return "\n\n".join(blocks)
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from aeroexp.commands.experiment_plan import Plan
-from aeroexp.commands.run import Session
+from aeroexp.commands.session import Session
 from aeroexp.provenance import cache
 from aeroexp.report import experiment_files
 from aeroexp.report.formats import markdown_text

@@ -13,16 +13,16 @@ from aeroexp.config.components import open_dataset
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import as_text
 from aeroexp.provenance.sources import code_of
+from aeroexp.runner.handover import open_store
 from aeroexp.runner.hardware import Profile, limited
 from aeroexp.runner.restore import method_of, task_of
 from aeroexp.store.export import write_model
-from aeroexp.store.store import Store
 from aeroexp.tasks.base import companion
 
 
 def load(run_id: str, *, trust: bool = False) -> Any:
     """The run's fitted method. Code that came with someone else's run needs `trust=True`."""
-    return method_of(Store().get(run_id), trust=trust)
+    return method_of(open_store().get(run_id), trust=trust)
 
 
 def predict(
@@ -34,7 +34,7 @@ def predict(
     trust: bool = False,
 ) -> list[Path]:
     """Apply the method to files, and return the files written."""
-    record = Store().get(run_id)
+    record = open_store().get(run_id)
     if not source.exists():
         raise UserError(f"{source} does not exist.")
     if output and output.is_file() and output.suffix.lower() != ".csv":
@@ -69,7 +69,7 @@ def export(
     run_id: str, overrides: Sequence[str] = (), output: Path | None = None, *, trust: bool = False
 ) -> Path:
     """Write an MLflow model, checked on some of the run's data to answer as the run does."""
-    record = Store().get(run_id)
+    record = open_store().get(run_id)
     output = output or Path("models", record.run_id)
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise UserError(f"{output} exists already. Name a new folder with --output.")

@@ -4,6 +4,7 @@ import copy
 import io
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,25 +18,33 @@ from aeroexp.provenance import cache
 from aeroexp.provenance.identity import some
 from aeroexp.runner.execute import execute
 from aeroexp.runner.executor import cause_of, changes_since
+from aeroexp.runner.handover import open_store
 from aeroexp.runner.plan import Planner
 from aeroexp.runner.preflight import check
 from aeroexp.runner.restore import require_trust
 from aeroexp.store.record import PREDICTIONS, Record
-from aeroexp.store.store import Store
 
 
 def verify(
     run_id: str, overrides: Sequence[str] = (), *, trust: bool = False
 ) -> tuple[bool, list[str]]:
     """Whether all is identical, and the lines that say so or say what is not."""
-    record = Store().get(run_id)
+    record = open_store().get(run_id)
     job = Planner().plan(recipe_of(record, overrides, trust=trust))
     changes = changes_since(record, job)
+    # Where this machine can, `auto` comes to what it came to then.
+    then, resources = record.summary.resources, job.resources
+    if not any("hardware_profile" in word for word in overrides) and (
+        then["device"] == "cpu" or resources.device == "cuda"
+    ):
+        resources = replace(resources, **then)
+    elif then["device"] != resources.device:
+        changes.append(f"device: {then['device']} -> {resources.device}")
     try:
         # An empty cache, or the rerun would only read back what the first run computed.
         with tempfile.TemporaryDirectory() as folder, cache.relocated(Path(folder)):
             check([job])
-            repeated = pd.read_parquet(io.BytesIO(execute(job).files[PREDICTIONS]))
+            repeated = pd.read_parquet(io.BytesIO(execute(job, resources).files[PREDICTIONS]))
         numbers = _difference(record.predictions, repeated)
     except Exception as error:  # what changed is still worth telling, and may be the cause
         numbers = f"the rerun failed: {cause_of(error)}"

@@ -4,15 +4,17 @@ import copy
 import itertools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from aeroexp.config import hydra_node
 from aeroexp.config.build import locate, targets
 from aeroexp.config.hydra_adapter import Catalogue, Choices, Interval
+from aeroexp.config.hydra_node import Output
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import data_dir
 from aeroexp.io.hub import revision
@@ -23,6 +25,13 @@ Config = dict[str, Any]
 Overrides = dict[str, Any]
 
 _TOP_LEVEL = {*GROUPS, "seed", "force", "experiment"}
+# Below these, any key may be set without a +.
+_OPEN = (
+    "method.trainer.",
+    "hydra.launcher.ray.",
+    "hydra.sweeper.sampler.",
+    "hydra.sweeper.params.",
+)
 _RESOLVERS: dict[str, Any] = {"data_dir": lambda: str(data_dir()), "hub_revision": revision}
 
 for _name, _resolver in _RESOLVERS.items():
@@ -38,16 +47,31 @@ class Recipe:
     about: Config  # the dataset's title, credit, terms and downloads
     changed: list[str]  # the keys that were overridden
     seeded: list[str]  # the keys that follow `seed`
+    environment: dict[str, str] = field(default_factory=dict)  # hydra.job.env_set
+    output: Output | None = None
 
 
-def compose(catalogue: Catalogue, overrides: Overrides) -> Recipe:
+def unresolved(catalogue: Catalogue, overrides: Overrides, number: int | None = None) -> Config:
+    """The whole config, `hydra` included. `number` is the job's place in a sweep."""
     groups = {key: value for key, value in overrides.items() if catalogue.is_group(key)}
-    values = {key: value for key, value in overrides.items() if key not in groups}
-    template, names = catalogue.compose(groups)
-    raw = overridden(template, values)
+    composition = catalogue.compose(groups)
+    raw = overridden(composition.config, {k: v for k, v in overrides.items() if k not in groups})
+    hydra_node.complete(raw["hydra"], composition.choices, overrides, number)
+    raw["hydra"]["job"]["config_name"] = catalogue.config_name or "config"
+    return raw
+
+
+def compose(catalogue: Catalogue, overrides: Overrides, number: int | None = None) -> Recipe:
+    raw = unresolved(catalogue, overrides, number)
     _refuse_stray_keys(raw)
-    _register_resolvers(raw)
-    config = resolved(raw)
+    names, job = raw["hydra"]["runtime"]["choices"], {k: v for k, v in raw.items() if k != "hydra"}
+    wants_folder = hydra_node.wants_folder(raw["hydra"], str(job))
+    # Hydra's settings take longer to resolve than the job's, and are seldom needed.
+    if wants_folder or raw["hydra"]["job"]["env_set"] or re.search(r"\$\{ *(hydra|now)", str(job)):
+        config = resolved_with_hydra(catalogue, raw)
+        hydra = config.pop("hydra")
+    else:
+        config, hydra = resolved(job), raw["hydra"]
     about = config["dataset"].pop("about", None) or {}
     if (root := config["dataset"].get("root")) is not None:
         config["dataset"]["root"] = str(Path(str(root)).expanduser())
@@ -55,14 +79,20 @@ def compose(catalogue: Catalogue, overrides: Overrides) -> Recipe:
         config,
         {group: names[group] for group in GROUPS},
         {"title": names["dataset"], **about},
-        [key.lstrip("+~") for key in values],
-        [key for key, value in flatten(raw).items() if key == "seed" or value == "${seed}"],
+        [key.lstrip("+~") for key in overrides if not catalogue.is_group(key)],
+        [key for key, value in flatten(job).items() if key == "seed" or value == "${seed}"],
+        {name: str(value) for name, value in hydra["job"]["env_set"].items()},
+        Output.of(hydra) if wants_folder else None,
     )
+
+
+def resolved_with_hydra(catalogue: Catalogue, raw: Config, only: str | None = None) -> Config:
+    return resolved(hydra_node.without_resolvers(raw, catalogue.started), only)
 
 
 def _refuse_stray_keys(raw: Config) -> None:
     """A key of the user's own may stand at the top only as a value for `${key}`."""
-    for key in raw.keys() - _TOP_LEVEL:
+    for key in raw.keys() - _TOP_LEVEL - {"hydra"}:
         if not re.search(rf"\$\{{[^}}]*\b{re.escape(key)}\b", str(raw)):
             name = next(iter(flatten({key: raw[key]})))
             raise UserError(
@@ -78,26 +108,11 @@ def _register_resolvers(raw: Config) -> None:
     """Import the config's classes if it uses a resolver that their modules may register."""
     used = set(re.findall(r"\$\{\s*([\w.-]+)\s*:", str(raw))) - _RESOLVERS.keys()
     if any(not name.startswith("oc.") for name in used):
-        names = [name for name in targets(raw) if "${" not in name]
+        job = {key: value for key, value in raw.items() if key != "hydra"}
+        names = [name for name in targets(job) if "${" not in name]
         project.refresh(names)
         for name in names:
             locate(name)
-
-
-def take_plugin(catalogue: Catalogue, overrides: Overrides, kind: str) -> Config | None:
-    """Remove the `hydra/launcher` or `hydra/sweeper` overrides, and compose what they choose."""
-    choice = overrides.pop(f"hydra/{kind}", "basic")
-    keys = [key for key in overrides if key.lstrip("+").startswith(f"hydra.{kind}.")]
-    values = {key: overrides.pop(key) for key in keys}
-    if choice == "basic" and kind == "sweeper":
-        if keys:
-            raise UserError(
-                f"Nothing reads '{keys[0].lstrip('+')}'. Sweep with `aeroexp run -m key=a,b`, or "
-                "choose hydra/sweeper=optuna."
-            )
-        return None
-    template, _ = catalogue.compose({f"+{kind}": choice})
-    return resolved(overridden({"hydra": {kind: template[kind]}}, values))["hydra"][kind]
 
 
 def expand(overrides: Overrides) -> list[Overrides]:
@@ -118,11 +133,12 @@ def overridden(config: Config, values: Overrides) -> Config:
         key = prefixed.lstrip("+~")
         *parents, last = key.split(".")
         node: Any = config
+        adds = prefixed.startswith("+") or (key.startswith(_OPEN) and prefixed[0] != "~")
         for parent in parents:
-            node = _child(node, parent, create=prefixed.startswith("+"))
+            node = _child(node, parent, create=adds)
         if isinstance(node, list) and last.isdigit() and int(last) < len(node):
             node[int(last)] = value
-        elif not isinstance(node, dict) or (last not in node and not prefixed.startswith("+")):
+        elif not isinstance(node, dict) or (last not in node and not adds):
             raise UserError(_unknown_key(key, config))
         elif prefixed.startswith("~"):
             del node[last]
@@ -137,12 +153,16 @@ def _child(node: Any, key: str, create: bool) -> Any:
     if isinstance(node, list):
         return node[int(key)] if key.isdigit() and int(key) < len(node) else None
     if isinstance(node, dict):
-        return node.setdefault(key, {}) if create else node.get(key)
+        if create and not isinstance(node.get(key), dict | list):
+            node[key] = {}
+        return node.get(key)
     return None
 
 
 def _unknown_key(key: str, config: Config) -> str:
     group, _, rest = key.partition(".")
+    if group == "hydra" and (reason := hydra_node.why_not(rest)):
+        return reason
     if rest and isinstance(config.get(group), dict):
         known = [name for name in flatten(config[group]) if not name.startswith(("_", "about."))]
         hint = suggest(rest, known) if known else f"This {group} has no settings."
@@ -150,12 +170,15 @@ def _unknown_key(key: str, config: Config) -> str:
     return f"There is no setting '{key}'. {suggest(group, config)}"
 
 
-def resolved(raw: Config) -> Config:
-    leaves = flatten(raw)
-    if missing := [key for key, value in leaves.items() if value == "???"]:
+def resolved(raw: Config, only: str | None = None) -> Config:
+    """With its interpolations filled in: the whole config, or the part under one key."""
+    part = raw if only is None else {only: raw[only]}
+    if missing := [key for key, value in flatten(part).items() if value == "???"]:
         raise UserError(f"{missing[0]} is not set. Add {missing[0]}=... to the command.")
+    _register_resolvers(raw)
     try:
-        config: Any = OmegaConf.to_container(OmegaConf.create(raw), resolve=True)
+        whole = OmegaConf.create(raw)
+        config: Any = OmegaConf.to_container(whole[only] if only else whole, resolve=True)
     except OmegaConfBaseException as error:
         raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
     return config

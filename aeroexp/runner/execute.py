@@ -3,8 +3,12 @@
 import hashlib
 import importlib.metadata
 import logging
+import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from aeroexp.config.build import targets
 from aeroexp.config.components import Components, assemble
@@ -14,10 +18,11 @@ from aeroexp.provenance import inputs, project
 from aeroexp.provenance.cache import stages_dir
 from aeroexp.provenance.identity import versions
 from aeroexp.provenance.sources import code_of, is_own
+from aeroexp.resources import Resources
 from aeroexp.runner.compute import Evaluation, Fit, evaluate, train
 from aeroexp.runner.contention import watching
-from aeroexp.runner.hardware import limited, machine
-from aeroexp.runner.plan import ALWAYS_USED, Job, data_hashes, profile_of
+from aeroexp.runner.hardware import limited, machine, require_hardware
+from aeroexp.runner.plan import ALWAYS_USED, Job, data_hashes
 from aeroexp.seeding import seed_everything
 from aeroexp.store import probes, record, saved
 from aeroexp.store.names import path_of
@@ -29,18 +34,28 @@ log = logging.getLogger("aeroexp")
 
 
 def execute(
-    job: Job, *, fit: Fit | None = None, live: CurveLogger | None = None, alone: bool = True
+    job: Job,
+    resources: Resources,
+    *,
+    fit: Fit | None = None,
+    live: CurveLogger | None = None,
+    alone: bool = True,
+    shared: Path | None = None,
 ) -> Outcome:
+    """`shared` is a folder for checkpoints that all of a cluster's nodes see."""
+    require_hardware(resources)
+    if job.recipe.output:
+        job.recipe.output.folder.mkdir(parents=True, exist_ok=True)
     project.import_from(job.folder)
     project.refresh(targets(job.config))
     recording, seed = inputs.Recording(job.code.user_files.values()), job.config["seed"]
-    checkpoints = stages_dir() / f"checkpoints-{job.identity.fingerprint}"
-    with watching(alone), project.only_importing(job.code):
+    checkpoints = (shared or stages_dir()) / f"checkpoints-{job.identity.fingerprint}"
+    with watching(alone), _environment(job.recipe.environment), project.only_importing(job.code):
         seed_everything(seed)
         run = assemble(job.recipe)
         if fit and fit.file:
             run.method = run.task.check_method(saved.deserialise(*fit.file))
-        with limited(job.resources):
+        with limited(resources):
             splits = run.dataset.splits()
             if not fit:
                 fit = train(run, seed, checkpoints, live)
@@ -56,7 +71,7 @@ def execute(
     if is_own(wrapper := type(holders[0]).__module__) and wrapper not in job.code.files:
         read |= inputs.module(wrapper)
 
-    outcome = Outcome(_summary(job, run, fit, scored, read), fit.curves)
+    outcome = Outcome(_summary(job, run, fit, scored, read, resources), fit.curves)
     texts, sources = scored.attachments.files, outcome.summary.sources
     outcome.files |= {f"files/{name}": text.encode() for name, text in texts.items()}
     outcome.files |= {sources[name]: p.read_bytes() for name, p in job.code.user_files.items()}
@@ -70,6 +85,18 @@ def execute(
     outcome.add_summary(job.identity.data)
     _require_as_planned(job, run)
     return outcome
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables.keys() & os.environ.keys()}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _serialised(method: object, job: Job) -> tuple[str, bytes] | None:
@@ -94,7 +121,12 @@ def _require_as_planned(job: Job, run: Components) -> None:
 
 
 def _summary(
-    job: Job, run: Components, fit: Fit, scored: Evaluation, read: inputs.Inputs
+    job: Job,
+    run: Components,
+    fit: Fit,
+    scored: Evaluation,
+    read: inputs.Inputs,
+    resources: Resources,
 ) -> Summary:
     identity, user_files = job.identity, job.code.user_files
     generator = {k: v for k, v in identity.settings.items() if k.startswith("dataset.")}
@@ -117,9 +149,14 @@ def _summary(
         versions=identity.versions,
         aeroexp_version=importlib.metadata.version("aeroexp"),
         machine=machine(),
+        resources={
+            "device": resources.device,
+            "precision": resources.precision,
+            "threads": resources.threads,
+        },
         conditions=list(dict.fromkeys(scored.test["condition"])),
         metrics=scored.metrics,
-        budgets=profile_of(job.config).budgets(scored.metrics),
+        budgets=job.profile.budgets(scored.metrics),
         fit_timed_on=fit.timed_on,
         evaluation_timed_on=scored.timed_on,
         fitted=fit.learned,

@@ -3,7 +3,7 @@
 import logging
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -12,21 +12,24 @@ from pathlib import Path
 import pandas as pd
 from filelock import BaseFileLock
 
-from aeroexp.config.compose import flatten
 from aeroexp.errors import UserError
-from aeroexp.io.files import digest
-from aeroexp.provenance import cache, inputs, project
+from aeroexp.provenance import cache, inputs
 from aeroexp.provenance.identity import Identity, some
+from aeroexp.runner.cluster import Local
 from aeroexp.runner.compute import Fit
+from aeroexp.runner.handover import Handover, Submitted, Ticket, ended
 from aeroexp.runner.launchers import Launcher
 from aeroexp.runner.plan import Job
 from aeroexp.runner.preflight import check
+from aeroexp.runner.recording import finish_run, open_run, repeat_key
 from aeroexp.runner.work import LiveCurves, Work
 from aeroexp.store import record, signing
-from aeroexp.store.record import Outcome, Record
-from aeroexp.store.store import COMPLETE, FINGERPRINT, FIT, REPEAT, Store
+from aeroexp.store.record import Record
+from aeroexp.store.store import COMPLETE, FINGERPRINT, FIT, REPEAT, MissingRun, Store
 
 log = logging.getLogger("aeroexp")
+_SUBMITTING = "submitting"
+_FIRST_GAP, _LONGEST_GAP = 2.0, 30.0  # seconds between questions to the scheduler
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,10 @@ class _Running:
 
 
 class Executor:
-    def __init__(self, store: Store, launcher: Launcher) -> None:
-        self.store, self.launcher = store, launcher
+    def __init__(self, store: Store, launcher: Launcher, *, debug: bool = False) -> None:
+        self.store, self.launcher, self.debug = store, launcher, debug
+        self._handover, self._missed = Handover(store), set[Ticket]()
+        self._query_gap, self._next_query = _FIRST_GAP, 0.0
         self.failures: list[BaseException] = []
         self._results: dict[str, Result] = {}
         self._total = 0
@@ -103,18 +108,27 @@ class Executor:
     def run(self, jobs: Sequence[Job]) -> list[Result | None]:
         """A result for each job, or None where it failed, with the cause in `failures`."""
         unique = {job.identity.fingerprint: job for job in jobs}
+        for ticket in ended(self._handover.tickets().values()):
+            if problem := self._handover.collect(ticket, ended=True):
+                log.warning("FAILED %s: %s", ticket.name, problem)
         self._results, self._total = self.look_up(jobs), len(unique)
         misses = [job for key, job in unique.items() if key not in self._results]
         check(misses, on_this_machine=self.launcher.on_this_machine)
-        self.store.mark_crashed_runs()
+        self._mark_crashed_runs()
         cache.prune()
         if self._results and self._total > 1:
             log.info("%d of %d runs reused", len(self._results), self._total)
+        if attached := sum(map(self._handover.has, unique)):
+            log.info("Attached to %d job(s) that are queued or running.", attached)
         # A job that took its process down last time goes last, so that it holds up no other.
         died = {value for _, value, _ in self.store.tagged(FINGERPRINT, unique, "KILLED")}
         self._launch(sorted(misses, key=lambda job: job.identity.fingerprint in died))
-        self.store.mark_crashed_runs()  # another copy of this command may have died meanwhile
-        return [self._results.get(job.identity.fingerprint) for job in jobs]
+        self._mark_crashed_runs()  # another copy of this command may have died meanwhile
+        results = [self._results.get(job.identity.fingerprint) for job in jobs]
+        for job, result in zip(jobs, results, strict=True):
+            if result and job.recipe.output:
+                job.recipe.output.write(job.config, result.run_id, result.metrics)
+        return results
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -122,59 +136,123 @@ class Executor:
 
     def why(self, job: Job) -> str:
         """Why a job that was not found would run."""
+        if ticket := self._handover.ticket(job.identity.fingerprint):
+            return f"already submitted, as job {ticket.job.job_id}"
         if job.config["force"]:
             return "force=true"
-        earlier = self.store.finished(REPEAT, [_repeat_key(job)]).get(_repeat_key(job), [])[:20]
+        earlier = self.store.finished(REPEAT, [repeat_key(job)]).get(repeat_key(job), [])[:20]
         changes = [changes_since(each, job) for each in earlier]
         closest = min(changes, key=lambda lines: (len(lines), len(str(lines))), default=None)
         return "changed " + "; ".join(closest) if closest else "no finished run like it"
 
     def _launch(self, pending: list[Job]) -> None:
         running: list[_Running] = []
+        waiting: dict[Ticket, Job] = {}  # on a cluster, whichever command put them there
         try:
-            while pending or running:
-                self._start_what_fits(pending, running)
-                if pending and not running:
-                    time.sleep(0.1)  # another command is running what is left
+            while pending or running or waiting:
+                if pending and isinstance(self.launcher, Local):
+                    self._submit_batch(self.launcher, pending, list(waiting.values()))
+                else:
+                    self._start_what_fits(pending, running)
+                for job in [job for job in pending if self._handover.has(job.identity.fingerprint)]:
+                    if ticket := self._handover.ticket(job.identity.fingerprint):
+                        waiting[ticket] = pending.pop(pending.index(job))
+                if (pending or waiting) and not running:
+                    time.sleep(0.2)  # for the cluster, or for another command
                 wait([run.future for run in running], 1, FIRST_COMPLETED)
                 for run in [run for run in running if run.future.done()]:
                     self._collect(run)
                     running.remove(run)
                     run.claim.release()
+                self._poll(waiting)
         finally:
             for run in running:
-                self.store.abandon(run.run_id, "KILLED", "The command was interrupted.")
+                with suppress(UserError):
+                    if self.store.is_open(run.run_id):
+                        self.store.abandon(run.run_id, "KILLED", "The command was interrupted.")
                 run.claim.release()
+            if queued := [ticket.job for ticket in waiting if ticket.job.kind == "slurm"]:
+                log.info("%d job(s) go on. To end them: scancel %s", len(queued), _arrays(queued))
+
+    def _claim(self, job: Job, pending: list[Job]) -> BaseFileLock | None:
+        """The job's lock, unless it is being run elsewhere or has been finished meanwhile."""
+        if not (claim := self.store.claim(job.identity.fingerprint)):
+            return None
+        with ExitStack() as unless_needed:
+            unless_needed.callback(claim.release)
+            if self._handover.has(job.identity.fingerprint):
+                return None
+            if finished := self.look_up([job]):
+                self._results |= finished
+                pending.remove(job)
+                return None
+            unless_needed.pop_all()
+        return claim
 
     def _start_what_fits(self, pending: list[Job], running: list[_Running]) -> None:
         for job in list(pending):
             if not self.launcher.has_room(job, [run.job for run in running]):
                 return
-            if not (claim := self.store.claim(job.identity.fingerprint)):
-                continue
-            pending.remove(job)
-            with ExitStack() as unless_started:
-                unless_started.callback(claim.release)
-                if finished_meanwhile := self.look_up([job]):
-                    self._results |= finished_meanwhile
-                    continue
-                running.append(run := _Running(job, self._open_run(job), claim))
-                unless_started.pop_all()
-            may_log = self.launcher.shares_the_store or not self.store.database
-            live = LiveCurves(self.store.address, run.run_id) if may_log else None
-            run.future = self.launcher.submit(Work(job, self._earlier_fit(job), live, alone=True))
+            if claim := self._claim(job, pending):
+                pending.remove(job)
+                with ExitStack() as unless_started:
+                    unless_started.callback(claim.release)
+                    running.append(run := _Running(job, open_run(self.store, job), claim))
+                    unless_started.pop_all()
+                run.future = self.launcher.submit(self._work(job, run.run_id))
 
-    def _open_run(self, job: Job) -> str:
-        identity = job.identity
-        settings = {k: v for k, v in flatten(job.config).items() if v != {}}
-        params = {**settings, **job.recipe.names}
-        del params["force"], params["experiment"]
-        tags = {
-            FINGERPRINT: identity.fingerprint,
-            FIT: identity.fit_fingerprint,
-            REPEAT: _repeat_key(job),
-        }
-        return self.store.start(job.config["experiment"], job.name, params, tags)
+    def _work(self, job: Job, run_id: str) -> Work:
+        may_log = self.launcher.shares_the_store or not self.store.database
+        live = LiveCurves(self.store.address, run_id) if may_log else None
+        # A debugger cannot stop in another thread.
+        return Work(job, self._earlier_fit(job), live, workers=1 if self.debug else None)
+
+    def _submit_batch(self, cluster: Local, pending: list[Job], in_flight: list[Job]) -> None:
+        """The lock keeps two commands from submitting one job, or ending each other's runs."""
+        with self.store.claimed(_SUBMITTING):
+            batch = []
+            for job in cluster.next_batch(pending, in_flight):
+                if claim := self._claim(job, pending):
+                    batch.append((job, open_run(self.store, job)))
+                    claim.release()
+            if not batch:
+                return
+            try:
+                submitted = cluster.submit_all([self._work(*each) for each in batch])
+            except UserError as error:
+                for _, run_id in batch:
+                    self.store.abandon(run_id, "FAILED", str(error))
+                raise
+            for (job, run_id), each in zip(batch, submitted, strict=True):
+                ours = job.identity.fingerprint, run_id, job.name, str(job.folder)
+                self._handover.add(Ticket(each, *ours))
+        if not cluster.on_this_machine:
+            log.info("Submitted %d job(s) as %s.", len(batch), _arrays(submitted))
+
+    def _poll(self, waiting: dict[Ticket, Job]) -> None:
+        """A job counts as dead once it has been missed twice, as a shared folder can lag."""
+        dead: set[Ticket] = set()
+        if time.monotonic() >= self._next_query:
+            missed = set(ended(waiting))
+            dead, self._missed = missed & self._missed, missed
+            self._query_gap = _FIRST_GAP if missed else min(1.2 * self._query_gap, _LONGEST_GAP)
+            self._next_query = time.monotonic() + self._query_gap
+        for ticket, job in list(waiting.items()):
+            problem = self._handover.collect(ticket, ended=ticket in dead)
+            if self._handover.ticket(ticket.fingerprint) == ticket:
+                continue
+            del waiting[ticket]
+            try:
+                self._succeeded(job, ticket.run_id)
+            except MissingRun:
+                error = UserError(
+                    problem or f"It failed, or was deleted. Its log is {ticket.job.log}"
+                )
+                self._failed(job, ticket.run_id, error)
+
+    def _mark_crashed_runs(self) -> None:
+        with self.store.claimed(_SUBMITTING):
+            self.store.mark_crashed_runs({t.run_id for t in self._handover.tickets().values()})
 
     def _earlier_fit(self, job: Job) -> Fit | None:
         """The fit of a run that differs from this job only in how it is evaluated."""
@@ -191,47 +269,33 @@ class Executor:
         return None
 
     def _collect(self, run: _Running) -> None:
+        job = run.job
         try:
-            self._store(run, *run.future.result())
+            result = run.future.result()
+            finish_run(self.store, run.run_id, job.identity.fingerprint, job.folder, *result)
         except (Exception, SystemExit) as error:
             self.store.abandon(run.run_id, "FAILED", "".join(traceback.format_exception(error)))
-            self.failures.append(error)
-            if self._total > 1:
-                log.error("FAILED %s (run %s): %s", run.job.name, run.run_id[:8], cause_of(error))
-            return
-        result = Result(self.store.get(run.run_id), cached=False)
-        self._results[run.job.identity.fingerprint] = result
+            self._failed(job, run.run_id, error)
+        else:
+            self._succeeded(job, run.run_id)
+
+    def _failed(self, job: Job, run_id: str, error: BaseException) -> None:
+        if self.debug:
+            raise error
+        self.failures.append(error)
+        if self._total > 1:
+            log.error("FAILED %s (run %s): %s", job.name, run_id[:8], cause_of(error))
+
+    def _succeeded(self, job: Job, run_id: str) -> None:
+        result = Result(self.store.get(run_id), cached=False)
+        self._results[job.identity.fingerprint] = result
         name, value = next(iter(result.metrics.items()))
         done = len(self._results) + len(self.failures)
-        log.info("[%d/%d] %s: %s %.3f", done, self._total, run.job.name, name, value)
-
-    def _store(self, run: _Running, outcome: Outcome, points_sent: int) -> None:
-        summary = outcome.summary
-        # MLflow shows a metric's last step, so a final value goes after a curve of its name.
-        after = {name: step + 1 for name, step, _ in outcome.curves}
-        finals = [(name, after.get(name, 0), value) for name, value in summary.metrics.items()]
-        self.store.log(run.run_id, [*outcome.curves[points_sent:], *finals])
-        self.store.name_dataset(run.run_id, summary.names["dataset"], summary.data_hash)
-        tags = {
-            "data_hash": summary.data_hash,
-            "code_hash": digest(summary.code),
-            "machine": summary.machine,
-            "version.aeroexp": summary.aeroexp_version,
-            **project.git_tags(run.job.folder),
-            "timing": "alone" if summary.fit_timed_on and summary.evaluation_timed_on else "shared",
-            **{f"budget.{name}": verdict for name, verdict in summary.budgets.items()},
-            **{f"version.{name}": version for name, version in summary.versions.items()},
-        }
-        files = {
-            **outcome.files,
-            record.SIGNATURE: signing.signature(outcome.files[record.SUMMARY]),
-        }
-        self.store.finish(run.run_id, files, tags, (COMPLETE, run.job.identity.fingerprint))
+        log.info("[%d/%d] %s: %s %.3f", done, self._total, job.name, name, value)
 
 
-def _repeat_key(job: Job) -> str:
-    """The same for all runs with the job's choices and seed, whatever their other settings."""
-    return digest(job.recipe.names, job.config["seed"])
+def _arrays(jobs: Iterable[Submitted]) -> str:
+    return " ".join(dict.fromkeys(job.job_id.partition("_")[0] for job in jobs))
 
 
 def _with_unchanged_inputs(records: Sequence[Record], job: Job) -> Iterator[Record]:

@@ -1,6 +1,7 @@
 """Hardware profiles: what they set, and what they measure."""
 
 import functools
+import os
 import platform
 import sys
 from collections.abc import Iterator, Mapping
@@ -26,22 +27,21 @@ class Profile:
     max_memory_mb: PositiveFloat | None = None
     max_latency_ms: PositiveFloat | None = None
 
-    def resolve(self, uses_torch: bool) -> Resources:
-        """Settle each `auto` for this machine.
+    def resolve(self, uses_torch: bool, allotted: int | None = None) -> Resources:
+        """Settle each `auto` for this machine, or for the cores of it that a job was `allotted`.
 
         Thread counts change rounding, so they never depend on how many jobs run side by side:
         `auto` gives torch every core and other libraries one, and spreads images over the rest.
         """
-        workers = cores() if self.threads == "auto" else min(self.threads, cores())
+        available = min(allotted or cores(), cores())
+        workers = available if self.threads == "auto" else min(self.threads, cores())
         threads = workers if uses_torch or self.threads != "auto" else 1
         on_gpu = self.device == "cuda" or (self.device == "auto" and uses_torch and has_gpu())
-        if self.precision == "fp16" and not on_gpu:
-            raise UserError("fp16 needs a GPU. Use hardware_profile.precision=fp32 or bf16.")
         found = Resources("cuda" if on_gpu else "cpu", "fp32", threads, workers)
         if self.precision != "auto":
             return replace(found, precision=self.precision)
         if on_gpu:
-            return replace(found, precision=_gpu_precision() or "bf16")  # or a cluster's
+            return replace(found, precision=_gpu_precision() or "fp32")
         native_bf16 = "avx512_bf16" in _cpu_info() or "amx_bf16" in _cpu_info()
         return replace(found, precision="bf16" if uses_torch and native_bf16 else "fp32")
 
@@ -60,7 +60,17 @@ class Profile:
 def cores() -> int:
     from joblib import cpu_count  # it honours affinity and container limits
 
-    return cpu_count()
+    return min(cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK") or cpu_count()))
+
+
+def require_hardware(needs: Resources) -> None:
+    """Ask this only on the machine that will run the job."""
+    if needs.device == "cuda" and not has_gpu():
+        raise UserError(
+            f"torch finds no CUDA device on {platform.node()}. Use hardware_profile=cpu."
+        )
+    if needs.precision == "fp16" and needs.device != "cuda":
+        raise UserError("fp16 needs a GPU. Use hardware_profile.precision=fp32 or bf16.")
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Where jobs run. Each launcher turns a piece of work into a future, and one failure stays one."""
 
+import faulthandler
 import importlib
 import multiprocessing
 import os
@@ -7,9 +8,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal
 
 import psutil
@@ -19,6 +18,8 @@ from aeroexp.errors import UserError
 from aeroexp.runner.hardware import cores
 from aeroexp.runner.plan import Job
 from aeroexp.runner.work import Work
+
+_NETWORK_CORES = 4
 
 
 class Serial:
@@ -56,10 +57,25 @@ def _settle(future: Future, compute: Any) -> None:
         future.set_exception(error)
 
 
-def _side_by_side(work: Work) -> Work:
-    """A job among others keeps to its own threads, and its times are no benchmark."""
-    resources = replace(work.job.resources, workers=work.job.resources.threads)
-    return replace(work, job=replace(work.job, resources=resources), alone=False)
+def side_by_side(work: Work) -> Work:
+    """A job among others on this machine keeps to its own threads."""
+    return replace(work, alone=False, workers=work.job.resources.threads)
+
+
+def request_of(jobs: Sequence[Job]) -> tuple[int, int]:
+    """The cores and GPUs to ask a cluster for, if the launcher's settings do not say."""
+
+    def cpus(job: Job) -> int:
+        usual = min(cores(), _NETWORK_CORES) if job.uses_torch else 1
+        return usual if job.profile.threads == "auto" else job.profile.threads
+
+    return max(map(cpus, jobs)), int(any(job.profile.device == "cuda" for job in jobs))
+
+
+def refuse(reason: str, **settings: object) -> None:
+    """Each setting is true if it asks for what cannot be done."""
+    for key in filter(settings.get, settings):
+        raise UserError(f"hydra.launcher.{key} cannot apply: {reason}.")
 
 
 def optional(package: str) -> Any:
@@ -72,25 +88,80 @@ def optional(package: str) -> Any:
 class Joblib(Launcher):
     """A pool of one for each worker, since a worker's death breaks the pool that it is in."""
 
-    def __init__(self, n_jobs: PositiveInt | Literal[-1] = -1) -> None:
-        self.n_jobs = cores() if n_jobs == -1 else n_jobs
-        self._pools: dict[Any, Future] = {}
+    def __init__(
+        self,
+        n_jobs: int = -1,
+        backend: Literal["loky", "multiprocessing", "sequential", "threading"] | None = None,
+        prefer: Literal["processes", "threads"] | None = "processes",
+        require: Literal["sharedmem"] | None = None,
+        batch_size: PositiveInt | Literal["auto"] = "auto",
+        timeout: PositiveFloat | None = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        temp_folder: str | None = None,
+        max_nbytes: int | str | None = None,
+        mmap_mode: str | None = "r",
+    ) -> None:
+        from joblib import effective_n_jobs
+
+        threads = {"backend": backend == "threading", "prefer": prefer == "threads"}
+        refuse("seeds and thread limits belong to a whole process", require=require, **threads)
+        arrays = {
+            "temp_folder": temp_folder,
+            "max_nbytes": max_nbytes,
+            "mmap_mode": mmap_mode != "r",
+        }
+        refuse("no arrays are sent to the workers", **arrays)
+        refuse(
+            "a job is dispatched once a worker has room", pre_dispatch=pre_dispatch != "2*n_jobs"
+        )
+        refuse("each finished job is always reported", verbose=verbose)
+        if not n_jobs:
+            raise UserError("hydra.launcher.n_jobs=0 will not do. Use -1 for one a core.")
+        self.n_jobs = 1 if backend == "sequential" else effective_n_jobs(n_jobs)
+        self._batch, self._timeout = 1 if batch_size == "auto" else batch_size, timeout
+        self._pools: dict[Any, list[Future]] = {}
+
+    def has_room(self, job: Job, running: Sequence[Job]) -> bool:
+        return self._with_short_batch() is not None or super().has_room(
+            job, running[:: self._batch]
+        )
 
     def submit(self, work: Work) -> Future:
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-        for pool, last in list(self._pools.items()):
-            if last.done() and isinstance(last.exception(), BrokenProcessPool):
+        for pool, batch in list(self._pools.items()):
+            if any(f.done() and isinstance(f.exception(), BrokenProcessPool) for f in batch):
                 del self._pools[pool]
-        pool = next((pool for pool, last in self._pools.items() if last.done()), None)
+            elif all(future.done() for future in batch):
+                batch.clear()
+        idle = (pool for pool, batch in self._pools.items() if not batch)
+        pool = self._with_short_batch() or next(idle, None)
         pool = pool or ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),))
-        self._pools[pool] = pool.submit(_side_by_side(work))
-        return self._pools[pool]
+        future = pool.submit(_within, self._timeout, side_by_side(work))
+        self._pools.setdefault(pool, []).append(future)
+        return future
 
     def close(self) -> None:
-        for pool, last in self._pools.items():
-            pool.shutdown(kill_workers=not last.done())
+        for pool, batch in self._pools.items():
+            pool.shutdown(kill_workers=not all(future.done() for future in batch))
         self._pools.clear()
+
+    def _with_short_batch(self) -> Any:
+        batches = (
+            (pool, batch) for pool, batch in self._pools.items() if 0 < len(batch) < self._batch
+        )
+        return next((pool for pool, batch in batches if not batch[-1].done()), None)
+
+
+def _within(seconds: float | None, work: Work) -> Any:
+    """At its time limit the worker prints where it was, and exits."""
+    if seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        return work()
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _start_worker(parent: int) -> None:
@@ -110,71 +181,39 @@ class Ray(Launcher):
     on_this_machine = False  # and Ray does its own counting of cores
     shares_the_store = False
 
-    def __init__(self, address: str | None = None, n_jobs: PositiveInt = 64) -> None:
+    def __init__(
+        self,
+        address: str | None = None,
+        n_jobs: PositiveInt = 64,
+        ray: dict[Literal["init", "remote"], dict[str, Any] | None] | None = None,
+    ) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        self.address, self.n_jobs = address, n_jobs
-        self._ray = optional("ray")
-        self._connected = False
+        self._ray, self.n_jobs, self._connected = optional("ray"), n_jobs, False
+        init, self._remote = (ray or {}).get("init") or {}, (ray or {}).get("remote") or {}
+        address = init.get("address") or address
+        local = {} if address or "RAY_ADDRESS" in os.environ else {"num_cpus": cores()}
+        self._init = {"include_dashboard": False, "logging_level": "ERROR", **local, **init}
+        self._init["address"] = address
 
     def submit(self, work: Work) -> Future:
-        if not self._ray.is_initialized():
-            local = {} if self.address or "RAY_ADDRESS" in os.environ else {"num_cpus": cores()}
-            self._ray.init(self.address, include_dashboard=False, logging_level="ERROR", **local)
-            self._connected = True
-        needs = work.job.resources
-        gpus = int(needs.device == "cuda")
-        task = self._ray.remote(num_cpus=needs.threads, num_gpus=gpus, max_retries=0)(_call)
-        return task.remote(_side_by_side(work)).future()
+        cpus, gpus = request_of([work.job])
+        try:
+            if not self._ray.is_initialized():
+                self._ray.init(**self._init)
+                self._connected = True
+            total = self._ray.cluster_resources()
+            cpus = min(cpus, int(total.get("CPU", 0)) or cpus)
+            gpus |= work.job.uses_torch and work.job.profile.device == "auto" and "GPU" in total
+            options = {"num_cpus": cpus, "num_gpus": gpus, "max_retries": 0, **self._remote}
+            task = self._ray.remote(**options)(_call)
+        except (ConnectionError, RuntimeError, TypeError, ValueError) as error:
+            raise UserError(f"Ray refused hydra.launcher.ray: {error}") from error
+        return task.remote(replace(work, alone=False), max(int(options["num_cpus"]), 1)).future()
 
     def close(self) -> None:
         if self._connected:
             self._ray.shutdown()
 
 
-def _call(work: Work) -> Any:
-    return work()
-
-
-class Submitit(Launcher):
-    shares_the_store = False
-
-    def __init__(
-        self,
-        cluster: Literal["slurm", "local"],
-        folder: Path,
-        n_jobs: PositiveInt,
-        timeout_min: PositiveInt,
-        mem_gb: PositiveFloat,
-        partition: str | None,
-        additional_parameters: dict[str, Any],
-    ) -> None:
-        self.on_this_machine, self.n_jobs = cluster == "local", n_jobs
-        try:
-            self._executor = optional("submitit").AutoExecutor(folder.absolute(), cluster=cluster)
-        except RuntimeError as error:
-            raise UserError(f"{error} Try hydra/launcher=submitit_local.") from error
-        self._executor.update_parameters(
-            name="aeroexp",
-            timeout_min=timeout_min,
-            mem_gb=mem_gb,
-            slurm_partition=partition,
-            slurm_additional_parameters=additional_parameters,
-        )
-        self._submitted: dict[Future, Any] = {}
-
-    def submit(self, work: Work) -> Future:
-        needs = work.job.resources
-        gpus = int(needs.device == "cuda")
-        self._executor.update_parameters(cpus_per_task=needs.threads, gpus_per_node=gpus)
-        future: Future = Future()
-        self._submitted[future] = submitted = self._executor.submit(_side_by_side(work))
-        threading.Thread(target=_settle, args=(future, submitted.result), daemon=True).start()
-        return future
-
-    def close(self) -> None:
-        for future, submitted in self._submitted.items():
-            if future.done() and not future.exception():
-                submitted.paths.result_pickle.unlink(missing_ok=True)  # the store has it now
-            elif not future.done():
-                with suppress(Exception):
-                    submitted.cancel()
+def _call(work: Work, allotted: int) -> Any:
+    return work(allotted)

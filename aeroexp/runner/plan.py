@@ -27,13 +27,19 @@ ALWAYS_USED = ("aeroexp.config.build", "aeroexp.runner.compute")
 class Job:
     recipe: Recipe
     identity: Identity
-    resources: Resources
+    profile: Profile
+    uses_torch: bool
     folder: Path  # the user's working folder
     code: Code
 
     @property
     def config(self) -> Config:
         return self.recipe.config
+
+    @property
+    def resources(self) -> Resources:
+        """What the profile comes to on the machine that asks. It is no part of the fingerprint."""
+        return self.profile.resolve(self.uses_torch)
 
     @property
     def root(self) -> Path | None:
@@ -89,16 +95,15 @@ class Planner:
         config = config | {group: self._typed(config[group]) for group in GROUPS[:3]}
         recipe = replace(recipe, config=config)
         uses_torch = "torch" in self._code_of(*targets(config["method"])).versions
-        resources = profile_of(config).resolve(uses_torch)
-        settled = {"device": resources.device, "precision": resources.precision}
-        settled_config = {**config, "resources": {**settled, "threads": resources.threads}}
+        settings = recipe.output.masked(flatten(config)) if recipe.output else flatten(config)
+        settings |= {f"environment.{name}": digest(v) for name, v in recipe.environment.items()}
         found = Identity(
-            identity.portable_settings(flatten(settled_config)),
+            identity.portable_settings(settings),
             self._data_of(recipe),
             identity.code_hashes(code, names),
             identity.versions(code),
         )
-        return Job(recipe, found, resources, Path.cwd(), code)
+        return Job(recipe, found, profile_of(config), uses_torch, Path.cwd(), code)
 
     def _typed(self, config: Config) -> Config:
         """It takes an import to read annotations, so the answer is kept for the next command."""

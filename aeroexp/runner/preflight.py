@@ -7,15 +7,15 @@ from aeroexp.config.components import assemble, open_dataset
 from aeroexp.errors import UserError
 from aeroexp.io.files import digest
 from aeroexp.provenance import project
-from aeroexp.runner.hardware import has_gpu
+from aeroexp.runner.hardware import require_hardware
 from aeroexp.runner.plan import Job
 
 
 def check(jobs: Sequence[Job], *, on_this_machine: bool = True, data: bool = True) -> None:
     """The configs first, since they are quick; then the data, each distinct set once."""
     for job in jobs:
-        if job.resources.device == "cuda" and on_this_machine and not has_gpu():
-            raise UserError("torch finds no CUDA device here. Use hardware_profile=cpu.")
+        if on_this_machine:
+            require_hardware(job.resources)
         with project.only_importing(job.code):
             assemble(job.recipe)
     read = set()

@@ -5,15 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from aeroexp.config.components import open_dataset
 from aeroexp.errors import UserError
+from aeroexp.runner.plan import Job
 from aeroexp.runner.restore import task_of
 from aeroexp.store.record import SPLITS, VAL_PREDICTIONS, Record
+from aeroexp.tasks.metrics import SHARED_METRICS
 from aeroexp.tasks.scoring import by_condition, metric_named, score
 
 
 def require_validation_metric(metric: str | None) -> None:
     if metric is not None and not metric.startswith("val/"):
         raise UserError(f"Settings are never chosen on test data. Use val/{metric}.")
+
+
+def direction_of(job: Job, metric: str | None) -> tuple[str, str | None]:
+    """The objective's name, and whether to `maximize` or `minimize` it if that is known."""
+    metrics = open_dataset(job.recipe).task.metrics
+    name = metric or f"val/{next(iter(metrics))}"
+    known = {**metrics, **SHARED_METRICS}.get(name.split("/")[1])
+    return name, None if known is None else "maximize" if known.higher_is_better else "minimize"
 
 
 def tested_items(runs: Sequence[Record]) -> set[str]:

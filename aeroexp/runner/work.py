@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import chdir
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -53,17 +53,34 @@ class Work:
     job: Job
     fit: Fit | None
     live: LiveCurves | None  # None where the worker must not touch the store
-    alone: bool
+    alone: bool = True  # False beside other jobs, where its times are no benchmark
+    workers: int | None = None  # for `thread_map`, where that is not all of the job's cores
+    shared: Path | None = None
 
-    def __call__(self) -> tuple[Outcome, int]:
+    def __call__(self, allotted: int | None = None) -> tuple[Outcome, int]:
         """The outcome, and how many of its curves' points the store already has."""
+        resources = self.job.profile.resolve(self.job.uses_torch, allotted)
+        resources = replace(resources, workers=self.workers or resources.workers)
         with chdir(self.job.folder if self.job.folder.is_dir() else os.curdir):
-            outcome = execute(self.job, fit=self.fit, live=self.live, alone=self.alone)
+            outcome = execute(
+                self.job,
+                resources,
+                fit=self.fit,
+                live=self.live,
+                alone=self.alone,
+                shared=self.shared,
+            )
             try:
                 outcome.files |= _figures(outcome)
             except Exception as error:  # a picture is not worth the run
                 log.warning("%s has no figures: %r", self.job.name, error)
         return outcome, self.live.sent if self.live else 0
+
+    def checkpoint(self) -> object:
+        """submitit requeues what this returns, and the training resumes from its own checkpoint."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self)
 
 
 def _figures(outcome: Outcome) -> dict[str, bytes]:

@@ -60,7 +60,9 @@ def summary_from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     method = content["config"]["method"]
     ours = method["_target_"].startswith("aeroexp.")
     content = {key: value for key, value in content.items() if key != "test_hash"}
+    settled = [key for key in content["settings"] if key.startswith("resources.")]
     return content | {
+        "resources": {key.partition(".")[2]: content["settings"].pop(key) for key in settled},
         "deterministic": ours and not content["fitted"] and "seed" not in method,
         "inputs": {},
         "pixel_ranges": {},

@@ -46,6 +46,7 @@ class Summary:
     versions: dict[str, str]
     aeroexp_version: str
     machine: str
+    resources: dict[str, Any]  # the device, precision and threads that the profile came to there
     conditions: list[str]
     metrics: dict[str, float]
     budgets: dict[str, str]

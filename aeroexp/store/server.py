@@ -6,9 +6,8 @@ import sys
 from aeroexp.store.store import Store
 
 
-def serve(port: int) -> None:
+def serve(store: Store, port: int) -> None:
     """Become an MLflow server that only this machine can reach."""
-    store = Store()
     if store.uri.startswith("http"):
         print(f"The store is a server, which has the UI: {store.address}")
         return

@@ -5,7 +5,7 @@ import platform
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -178,16 +178,22 @@ class Store:
         """The same lock, waited for in a `with` block."""
         return FileLock(self.notes / "claims" / fingerprint)
 
-    def mark_crashed_runs(self) -> None:
-        """End as KILLED each run that is RUNNING with no process behind it."""
+    def mark_crashed_runs(self, on_a_cluster: Collection[str]) -> None:
+        """End as KILLED each RUNNING run that has no process, but for those with these ids."""
         # Claims on a server's runs are kept on each machine, which can judge only its own.
         formats = [str(number + 1) for number in range(FORMAT)]
         tag, values = (_FORMAT, formats) if self.database else (_HOST, [platform.node()])
         for run_id, _, _ in self.tagged(tag, values, "RUNNING"):
+            if run_id in on_a_cluster:
+                continue
             if lock := self.claim(self.client.get_run(run_id).data.tags[FINGERPRINT]):
-                if self.client.get_run(run_id).info.status == "RUNNING":
+                if self.is_open(run_id):
                     self.client.set_terminated(run_id, "KILLED")
                 lock.release()
+
+    def is_open(self, run_id: str) -> bool:
+        info = self.client.get_run(run_id).info
+        return (info.status, info.lifecycle_stage) == ("RUNNING", "active")
 
     def start(
         self, experiment: str, name: str, params: Mapping[str, Any], tags: Mapping[str, str]

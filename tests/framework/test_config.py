@@ -39,7 +39,7 @@ from aeroexp.runner.memory import PeakMemory
         ("svm", "key=value"),
         ("+sede=5", "Nothing reads the setting 'sede'. Did you mean 'seed'?"),
         ("+trainer.gradient_clip_val=0.5", "Nothing reads the setting 'trainer.gradient_clip_val'"),
-        ("+hydra.sweeper.params.seed=1", "Nothing reads 'hydra.sweeper.params.seed'"),
+        ("+hydra.sweeper.params.seed=1", "hydra.sweeper.params needs a sweep"),
         ("+augmentation.blur=3", "Nothing reads 'augmentation.blur'"),
         ("hydra/sweeper=optuna", "needs a sweep"),
         ("hydra/launcher=jobib", "Did you mean 'joblib'?"),

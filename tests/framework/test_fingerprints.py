@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import aeroexp
-from aeroexp.commands.run import Session
+from aeroexp.commands.session import Session
 
 ROOT = Path(__file__).parents[2]
 TINY = ["dataset.train_per_class=3", "dataset.test_per_class=2", "dataset.size=32"]

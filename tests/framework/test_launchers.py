@@ -1,14 +1,17 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import aeroexp
-from aeroexp.commands.run import Session
+from aeroexp.commands.session import Session
 from aeroexp.runner.hardware import cores
 from aeroexp.runner.launchers import Joblib
 
@@ -52,10 +55,98 @@ def test_a_sweep_on_ray_logs_to_an_mlflow_server(own, statuses):
     assert len(list(Path("mlartifacts").rglob("predictions.parquet"))) == 3
 
 
-def test_submitit_workers_hand_their_results_back(own, statuses):
-    isolated(f"aeroexp run -m {' '.join(own)} seed=0,1 hydra/launcher=submitit_local")
+def test_submitit_jobs_outlive_their_command_and_a_dead_one_is_reported(own, cli, spawn, statuses):
+    sweep = ["run", "-m", *own, "hydra/launcher=submitit_local"]
+    command = spawn(*sweep, "method.pause=2")
+    while not Path("fits.log").exists():
+        assert command.poll() is None, command.stdout.read()
+        time.sleep(0.05)
+    command.kill()
+    while not list(Path(".submitit").glob("*_result.pkl")):
+        time.sleep(0.05)
+    assert statuses() == ["RUNNING"]
+    assert cli("compare")[0] == 0  # any command takes the result in
+    assert statuses() == ["FINISHED"]
+
+    status, output = cli(*sweep, "method.fault=die,raise,none")
+    assert (status, "2 of 3 runs failed" in output) == (1, True)
+    logs = [Path(name).read_text() for name in set(re.findall(r"Its log is (\S+)", output))]
+    assert len(logs) == 2 and any("the method broke" in log for log in logs)
+    assert statuses() == ["FAILED", "FINISHED", "FINISHED", "KILLED"]
+
+
+NETWORK = """
+import os, time
+from pathlib import Path
+import pytorch_lightning as pl, torch
+
+class Net(pl.LightningModule):
+    def __init__(self, num_classes):
+        super().__init__()
+        self.net = torch.nn.Sequential(torch.nn.Dropout(0.2), torch.nn.Linear(192, num_classes))
+    def forward(self, images):
+        return self.net(images.flatten(1))
+    def training_step(self, batch, index):
+        return torch.nn.functional.cross_entropy(self(batch[0]), batch[1])
+    def configure_optimizers(self):
+        return torch.optim.Adam(self.parameters(), 0.05)
+    def on_train_epoch_start(self):
+        task, restarts = (os.environ.get("SLURM_" + n) for n in ("ARRAY_TASK_ID", "RESTART_COUNT"))
+        print(f"epoch {self.current_epoch} of task {task}, restart {restarts}", flush=True)
+        if (task, restarts, self.current_epoch) == ("0", None, 2):
+            time.sleep(300)
+"""
+ON_SLURM = """
+slurm={folder}; source {setup}
+aeroexp run -m {sweep} hydra/launcher=submitit_slurm >first.log 2>&1 &
+until_true "grep -qs 'epoch 2 of task 0' .submitit/*.out"
+kill -9 $!
+aeroexp run -m {sweep} hydra/launcher=submitit_slurm >second.log 2>&1 &
+second=$!
+until_true "grep -q Attached second.log"
+scancel --signal=USR2 1_0 # as SLURM does shortly before a job's time is up
+until_true "squeue -h -r -t PENDING -o '%i %r' | grep -q '1_0 BeginTime'"
+scontrol update JobId=1_0 StartTime=now # or it would wait two minutes
+wait $second || {{ cat second.log .submitit/*.err; exit 1; }}
+cat second.log .submitit/*.out
+echo "next job: $(sbatch --parsable --wrap true)"
+"""
+
+
+def test_on_slurm_an_array_survives_its_command_and_a_requeue(own, statuses, monkeypatch):
+    if not all(map(shutil.which, ("slurmctld", "slurmd", "munged"))):
+        pytest.skip("needs SLURM")
+    Path("net.py").write_text(NETWORK)
+    Path("conf/method/net.yaml").write_text(
+        "defaults: [network, _self_]\nnetwork: {_target_: net.Net, _partial_: true}\n"
+        "size: 8\nepochs: 4"
+    )
+    sweep = [*own[:3], "method=net", "seed=0,1", "hardware_profile=single_core"]
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        setup = Path(__file__).with_name("slurm.sh")
+        output = isolated(ON_SLURM.format(folder=folder, setup=setup, sweep=" ".join(sweep)))
+    assert "Attached to" in output and "Submitted" not in output
+    assert "next job: 3" in output  # the array took two ids, and nothing else was submitted
+    assert re.findall(r"epoch (\d) of task 0, restart 1", output) == ["2", "3"]
     assert statuses() == ["FINISHED"] * 2
-    assert all(result.cached for result in aeroexp.sweep([*own, "seed=0,1"]))
+
+    def predictions():
+        results = aeroexp.sweep(sweep)
+        return [r.cached for r in results], [
+            r.predictions.drop(columns="latency_ms") for r in results
+        ]
+
+    reused, on_slurm = predictions()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///local/mlflow.db")
+    _, local = predictions()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///ray/mlflow.db")
+    ray = (
+        "hydra/launcher=ray hydra.launcher.ray.init.num_cpus=2 hydra.launcher.ray.remote.num_cpus=1"
+    )
+    isolated(f"aeroexp run -m {' '.join(sweep)} {ray}")
+    also_reused, on_ray = predictions()
+    assert reused == also_reused == [True, True]
+    assert all(a.equals(b) and a.equals(c) for a, b, c in zip(local, on_slurm, on_ray, strict=True))
 
 
 def test_parallel_and_serial_predictions_are_identical(project, tmp_path, monkeypatch):
@@ -74,7 +165,7 @@ def test_parallel_and_serial_predictions_are_identical(project, tmp_path, monkey
 def test_workers_never_have_more_threads_than_cores(own):
     session = Session(own)
     [light] = session.plan([session.overrides])
-    heavy = replace(light, resources=replace(light.resources, threads=cores()))
+    heavy = replace(light, uses_torch=True)
     launcher = Joblib(n_jobs=64)
     assert launcher.has_room(heavy, [])
     assert launcher.has_room(light, [light] * (cores() - 1))

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import aeroexp
-from aeroexp.commands.run import Session
+from aeroexp.commands.session import Session
 from aeroexp.report import experiment_files
 from aeroexp.store.store import Store
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 import aeroexp
 from aeroexp.clock import Stopwatch
-from aeroexp.commands.run import Session
+from aeroexp.commands.session import Session
 from aeroexp.provenance import cache, sources
 from aeroexp.store.store import Store
 
