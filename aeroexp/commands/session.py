@@ -7,6 +7,7 @@ from typing import Any
 
 from aeroexp.config.build import build
 from aeroexp.config.compose import Overrides, compose, flatten, resolved_with_hydra, unresolved
+from aeroexp.config.earlier_run import with_weights_file
 from aeroexp.config.hydra_adapter import Catalogue, Choices, Interval
 from aeroexp.errors import UserError
 from aeroexp.io.files import as_text
@@ -91,7 +92,9 @@ class Session:
         for overrides in runs:
             number = self._planned if self.multirun else None
             extra = self._of_hydra | ({"force": True} if self.debug else {})
-            jobs.append(self.planner.plan(compose(self.catalogue, overrides | extra, number)))
+            recipe = compose(self.catalogue, overrides | extra, number)
+            recipe.config["method"] = with_weights_file(recipe.config["method"], self.store)
+            jobs.append(self.planner.plan(recipe))
             self._planned += 1
         return jobs
 

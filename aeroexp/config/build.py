@@ -82,6 +82,12 @@ def locate(name: str) -> Any:
         ) from error
 
 
+def names_argument(target: str, name: str) -> bool:
+    with suppress(ValueError):  # compiled
+        return name in inspect.signature(locate(target)).parameters
+    return False
+
+
 def targets(config: Any) -> Iterator[str]:
     if isinstance(config, dict):
         yield from [config["_target_"]] if "_target_" in config else []

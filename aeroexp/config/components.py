@@ -1,11 +1,11 @@
 """The dataset, method and augmentation that a recipe names, checked to fit together."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
-from aeroexp.config.build import build
+from aeroexp.config.build import build, names_argument
 from aeroexp.config.compose import Recipe
 from aeroexp.errors import UserError
 from aeroexp.tasks.base import Augmentation, Data, Dataset, Method, Task
@@ -46,12 +46,24 @@ def assemble(recipe: Recipe) -> Components:
                 f"The {group} {names[group]} is for {own[1]}, but the dataset {names['dataset']} "
                 f"is for {task.name}. Choose both from one task: see `aeroexp list`."
             )
-    method, augmentation = (build(recipe.config[key], key) for key in ("method", "augmentation"))
+    config = dict(recipe.config["method"])
+    # A torch module that is the method itself leaves `trainer` to the wrapper that it gets.
+    for_wrapper = "trainer" in config and not names_argument(config["_target_"], "trainer")
+    arguments = build(config.pop("trainer"), "method.trainer") if for_wrapper else None
+    method, augmentation = (
+        build(config, "method"),
+        build(recipe.config["augmentation"], "augmentation"),
+    )
     for component, protocol in zip((method, dataset, augmentation), task.protocols, strict=True):
         if protocol:
             refuse_near_misses(component, protocol)
+    adopted: Any = task.adopt(method)
+    if for_wrapper:
+        if adopted is method or "trainer" not in vars(adopted):
+            raise UserError(f"method.trainer is for networks, and {names['method']} is none.")
+        adopted = replace(adopted, trainer=arguments)
     try:
-        method = task.check_method(task.adopt(method))
+        method = task.check_method(adopted)
     except UserError as error:
         raise UserError(f"{error} The dataset, {names['dataset']}, is for {task.name}.") from error
     augmentation = None if augmentation == {} else task.check_augmentation(augmentation)

@@ -133,6 +133,8 @@ class Catalogue:
         return parsed
 
     def _value(self, key: str, text: str) -> Any:
+        if key.endswith(".init_from") and re.fullmatch("[0-9a-f]+", text):  # 12e456 is no number
+            return text
         # Hydra's grammar would split a path at a comma, and reject brackets or Chinese.
         is_path = key.endswith("root") or any(mark in text for mark in "/\\")
         if is_path and len(text) < 1024 and Path(text).expanduser().exists():
@@ -173,11 +175,11 @@ class Catalogue:
             self.config_name, {k: groups[k] for k in groups if k not in left_to_us}
         )
         own = [k for k, v in theirs.config.items() if isinstance(v, dict) and "_target_" in v]
-        own = [key for key in (*own, *theirs.choices, "hydra") if key not in left_to_us]
+        own = [key for key in (*own, *theirs.choices) if key in base.choices.keys() - left_to_us]
         config = OmegaConf.merge(
-            {k: v for k, v in ours.config.items() if k not in own}, theirs.config
+            {k: v for k, v in ours.config.items() if k not in (*own, "hydra")}, theirs.config
         )
-        choices = ours.choices | {k: self.config_name for k in own if k in base.choices}
+        choices = ours.choices | {k: self.config_name for k in own}
         return Composition(_plain(config), choices | theirs.choices, theirs.defaults)
 
     def _compose(self, name: str | None, groups: Mapping[str, Any]) -> Composition:

@@ -29,6 +29,11 @@ _MODULE = "module "
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/")
 _FILE_NAME = re.compile(r"[\w~./\\-]*\w\.[a-z]\w{1,10}")
 _WEIGHTS = (".safetensors", ".onnx", ".h5", ".pb", ".caffemodel")  # read by compiled code
+_LIBRARIES = "<libraries>"  # stands for them among the source files
+# Where torchvision and timm keep what they download.
+_OF_A_HUB = re.compile(
+    r"hub.checkpoints.[^/\\]+\.pth?$|models--timm--.*(refs.main|\.safetensors|\.bin)$"
+)
 
 # For each of the user's source files, what it has read since its import, and each file's state
 # then. It outlives a run, since a module can keep what it read.
@@ -62,13 +67,17 @@ def named_in(source: Path) -> Iterator[str]:
 class Recording:
     """Made as a run starts. `finish` gives what the run has read."""
 
-    def __init__(self, sources: Iterable[Path]) -> None:
+    def __init__(self, sources: Iterable[Path], *, weights: bool = False) -> None:
+        """With `weights`, the checkpoints that a library opens count too."""
         self._sources, self._start = list(sources), time.time_ns()
+        _read.pop(_LIBRARIES, None)
+        watch([Path(_LIBRARIES)] * weights)
         _written.clear()
 
     def finish(self, holders: Iterable[object], data: Iterable[Path], root: Path | None) -> Inputs:
         """`holders` may have paths as attributes. The `data` is in the fingerprint already."""
-        if not self._sources:
+        by_libraries = _read.pop(_LIBRARIES, {})
+        if not self._sources and not by_libraries:
             return {}
         covered = {_absolute(path) for path in data}
         named = {path for source in self._sources for path in named_in(source)}
@@ -89,6 +98,7 @@ class Recording:
                 if path in covered or path in outputs or of_the_data:
                     del read[path]
             found |= read
+        found |= {path: _state(path) for path in by_libraries if Path(path).is_file()}
         return {
             _portable(path, root): _digest(Path(path)) if _state(path) == state else "changed"
             for path, state in sorted(found.items())
@@ -128,7 +138,11 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _note(file: object, *, writing: bool) -> None:
-    if not isinstance(file, str | bytes | os.PathLike) or (read := _reads_of_caller()) is None:
+    if not isinstance(file, str | bytes | os.PathLike):
+        return
+    if _LIBRARIES in _read and not writing and _OF_A_HUB.search(_absolute(file)):
+        _read[_LIBRARIES][_absolute(file)] = None
+    if (read := _reads_of_caller()) is None:
         return
     path = _absolute(file)
     if writing:

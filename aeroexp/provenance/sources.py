@@ -24,14 +24,8 @@ _NOT_SOURCE = {"pyvenv.cfg", "conda-meta", "mlflow.db", "run.json", "MLmodel"}
 # What aeroexp's own modules import that cannot change a result.
 _BOOKKEEPING = (
     *("aeroexp.config.compose.", "aeroexp.errors.", "aeroexp.progress.", "aeroexp.provenance."),
-    *(
-        "aeroexp.store.",
-        "numba.core.event.",
-        "platformdirs.",
-        "psutil.",
-        "pydantic.",
-        "pydantic_core.",
-    ),
+    *("aeroexp.store.", "aeroexp.trainers.progress.", "cloudpickle.", "huggingface_hub."),
+    *("numba.core.event.", "platformdirs.", "psutil.", "pydantic.", "pydantic_core."),
 )
 # The libraries that others compute with. Any other counts only where a run's code imports it.
 _NUMERIC = re.compile(

@@ -27,6 +27,7 @@ class Fit:
     peak_memory_mb: float
     curves: list[tuple[str, int, float]]
     learned: bool
+    files: dict[str, bytes]  # what the training left for the run
     file: tuple[str, bytes] | None = None
     inputs: dict[str, str | None] = field(default_factory=dict)
 
@@ -53,7 +54,11 @@ def train(run: Components, seed: int, checkpoints: Path, live: CurveLogger | Non
     with PeakMemory() as memory, clock.Stopwatch() as watch:
         learned = run.task.fit(run.method, run.dataset, run.augmentation, trainer)
     timed_on = clock.quiet_machine if watch.comparable else None
-    return Fit(watch.seconds, timed_on, memory.megabytes, curves, learned)
+    left = [path for path in trainer.files.rglob("*") if path.is_file()] if trainer.files else []
+    files = {
+        f"training/{p.relative_to(str(trainer.files)).as_posix()}": p.read_bytes() for p in left
+    }
+    return Fit(watch.seconds, timed_on, memory.megabytes, curves, learned, files)
 
 
 def evaluate(run: Components, seed: int, fit: Fit) -> Evaluation:

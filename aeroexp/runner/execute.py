@@ -48,7 +48,10 @@ def execute(
         job.recipe.output.folder.mkdir(parents=True, exist_ok=True)
     project.import_from(job.folder)
     project.refresh(targets(job.config))
-    recording, seed = inputs.Recording(job.code.user_files.values()), job.config["seed"]
+    recording, seed = (
+        inputs.Recording(job.code.user_files.values(), weights=job.uses_torch),
+        job.config["seed"],
+    )
     checkpoints = (shared or stages_dir()) / f"checkpoints-{job.identity.fingerprint}"
     with watching(alone), _environment(job.recipe.environment), project.only_importing(job.code):
         seed_everything(seed)
@@ -75,7 +78,7 @@ def execute(
     texts, sources = scored.attachments.files, outcome.summary.sources
     outcome.files |= {f"files/{name}": text.encode() for name, text in texts.items()}
     outcome.files |= {sources[name]: p.read_bytes() for name, p in job.code.user_files.items()}
-    outcome.files |= dict([fit.file] if fit.file else [])
+    outcome.files |= fit.files | dict([fit.file] if fit.file else [])
     outcome.add_table(record.PREDICTIONS, scored.test)
     outcome.add_table(record.VAL_PREDICTIONS, scored.val)
     outcome.add_table(record.SPLITS, splits)

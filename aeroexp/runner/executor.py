@@ -265,7 +265,8 @@ class Executor:
                     curves = earlier.table(record.CURVES).itertuples(index=False, name=None)
                     cost = metrics["fit_seconds"], summary.fit_timed_on, metrics["peak_memory_mb"]
                     file = earlier.method_file()
-                    return Fit(*cost, list(curves), learned=True, file=file, inputs=summary.inputs)
+                    kept = {n: earlier.read(n) for n in record.WEIGHTS if earlier.path(n).exists()}
+                    return Fit(*cost, list(curves), True, kept, file, summary.inputs)
         return None
 
     def _collect(self, run: _Running) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from aeroexp import resources
 from aeroexp.config.components import assemble, open_dataset
+from aeroexp.config.earlier_run import require_unseen
 from aeroexp.errors import UserError
 from aeroexp.io.files import digest
 from aeroexp.provenance import project
@@ -25,4 +26,10 @@ def check(jobs: Sequence[Job], *, on_this_machine: bool = True, data: bool = Tru
             if job.identity.data_hash not in read and (problems := dataset.problems()):
                 raise UserError("\n  ".join([f"{len(problems)} bad file(s):", *problems]))
             read.add(job.identity.data_hash)
-            dataset.splits()
+            splits = dataset.splits()
+        for other in jobs:
+            if (
+                other.config["method"].get("init_from")
+                and other.config["dataset"] == job.config["dataset"]
+            ):
+                require_unseen(other.config["method"], splits, other.identity.data)

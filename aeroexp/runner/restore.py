@@ -27,7 +27,8 @@ def method_of(record: Record, *, trust: bool = False) -> object:
         raise UserError(f"Run {record.run_id} has no saved method: it could not be pickled.")
     file = record.method_file() if summary.method_file else None
     in_file = saved.foreign_code(*file) if file else []
-    require_trust(record, [summary.task, *targets(config), *in_file], trust)
+    built = [] if file and not in_file else targets(config)
+    require_trust(record, [summary.task, *built, *in_file], trust)
     OldImports.wanted |= summary.format == 1
     _import_its_code(record)
     task = task_of(record, trust=trust)

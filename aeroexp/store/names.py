@@ -10,6 +10,7 @@ _IN_PACKAGES = {
     "tasks.classification": {
         "classification": "task.Classification",
         "corruptions": "augmentation.Corruptions",
+        "transforms": "transforms.Transforms",
         "aircraft_synthetic": "datasets.aircraft_synthetic.AircraftSynthetic",
         "caltech101": "datasets.caltech101.Caltech101",
         "image_csv": "datasets.image_csv.ImageCsv",
@@ -97,7 +98,7 @@ STATES: dict[str, tuple[int, dict[str, str]]] = {
     "hu_moments": (1, {"mean": "mean_", "scale": "scale_"}),
     "kmeans": (1, {**_CLASSES, "centroids": "centroids_", "shares": "shares_"}),
     "ssim_bucket_svm": (1, {**_FEATURES, "buckets": "buckets", "svms": "machines_"}),
-    "network": (1, _NETWORK),
+    "network": (1, {**_NETWORK, "normalisation": "normalisation_"}),
     "densenet": (1, _NETWORK),
     "pretrained": (1, {**_TORCH, **_HEAD, "tuned": "tuned_", "embedding": "embedding_version_"}),
     "krawtchouk_bp": (1, {**_PCA, "bits": "bits_"}),

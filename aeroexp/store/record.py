@@ -22,6 +22,7 @@ SUMMARY, DATA_HASHES, EXHIBITS = "run.json", "data_hashes.json", "exhibits.npz"
 PREDICTIONS, VAL_PREDICTIONS = "predictions.parquet", "val_predictions.parquet"
 SPLITS, CURVES, CONFIG, SIGNATURE = "splits.parquet", "curves.parquet", "config.yaml", "signature"
 PROBES = "probes.parquet"
+WEIGHTS = ("training/weights.pt", "training/model.ckpt")  # of a network
 
 
 @dataclass

@@ -7,7 +7,6 @@ its number. A plateau scheduler steps after the checkpoint is saved, so that ste
 import logging
 import math
 import time
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +18,8 @@ import torch
 
 from aeroexp import clock
 from aeroexp.errors import UserError
-from aeroexp.io.files import replacing
-from aeroexp.progress import progress
-from aeroexp.seeding import rng_for
+from aeroexp.seeding import rng_for, seed_everything
+from aeroexp.trainers.measurements import Measurements
 from aeroexp.trainers.trainer import Trainer
 
 
@@ -50,17 +48,25 @@ class Rules:
         return self.stop_at_loss is not None and loss <= self.stop_at_loss
 
 
+class EpochSeeds(pl.Callback):
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+
+    def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        names = self._seed, "epoch", trainer.current_epoch
+        seed = int(rng_for(*names).integers(2**63)) + trainer.global_rank
+        seed_everything(seed % 2**32)
+        torch.manual_seed(seed)
+
+
 class EpochKeeper(pl.callbacks.Checkpoint):
     """Lightning runs a `Checkpoint` after all other hooks of an epoch."""
 
-    def __init__(
-        self, run: Trainer, rules: Rules, measure: Callable[[], Mapping[str, float]] | None
-    ) -> None:
-        self._run, self._rules, self._measure = run, rules, measure
-        self._file = run.checkpoints / "last.ckpt" if run.checkpoints else None
+    def __init__(self, run: Trainer, rules: Rules, measured: Measurements, resumes: bool) -> None:
+        self._run, self._rules, self._measured = run, rules, measured
+        self._file = run.checkpoints / "last.ckpt" if run.checkpoints and resumes else None
         self._history: list[dict[str, float]] = []
         self._best: dict[str, torch.Tensor] | None = None
-        self._losses: list[torch.Tensor] = []
         self._start, self._machine = time.perf_counter(), clock.quiet_machine
 
     def checkpoint(self) -> Path | None:
@@ -87,43 +93,31 @@ class EpochKeeper(pl.callbacks.Checkpoint):
             due = config.interval == "epoch" and len(self._history) % config.frequency == 0
             if due and config.reduce_on_plateau and config.monitor in self._history[-1]:
                 module.lr_scheduler_step(config.scheduler, self._history[-1][config.monitor])
-        self._bar = iter(progress(range(trainer.current_epoch, trainer.max_epochs or 0), "epochs"))
-
-    def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        next(self._bar, None)
-        generator = rng_for(self._run.seed, "epoch", trainer.current_epoch)
-        torch.manual_seed(int(generator.integers(2**63)))
-        self._losses = []
-
-    def on_train_batch_end(self, trainer: Any, module: Any, outputs: Any, *_: Any) -> None:
-        if outputs and "loss" in outputs:
-            self._losses.append(outputs["loss"].detach())
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        values = {name: float(value) for name, value in trainer.callback_metrics.items()}
-        if self._losses:
-            values["train/loss"] = float(torch.stack(self._losses).float().mean())
+        values, weights = self._measured.of_epoch(trainer), self._measured.validated_weights
         if not math.isfinite(values.get("train/loss", 0.0)):
             self._diverged(trainer)
             return
-        if self._measure:
-            modes = [(part, part.training) for part in module.modules()]
-            module.eval()
-            values |= self._measure()
-            for part, training in modes:
-                part.training = training
+        if weights is None:  # the values of an earlier validation would pass for this epoch's
+            values = {k: v for k, v in values.items() if not k.startswith("validation/")}
+            values.pop(self._rules.monitor, None)
         self._history.append({name: v for name, v in values.items() if math.isfinite(v)})
         self._run.log(self._history[-1], trainer.current_epoch)
-        if self._rules.best_epoch(self._history, self._rules.tolerance) == trainer.current_epoch:
-            self._best = {name: t.to("cpu", copy=True) for name, t in module.state_dict().items()}
+        if self._rules.best_epoch(self._history, self._rules.tolerance) == len(self._history) - 1:
+            self._best = weights
         trainer.should_stop |= self._rules.stops(self._history)
         if self._file and not trainer.should_stop and len(self._history) != trainer.max_epochs:
-            with replacing(self._file) as partial:
-                trainer.save_checkpoint(partial, weights_only=False)
+            trainer.save_checkpoint(partial := self._file.with_suffix(".part"), weights_only=False)
+            if trainer.is_global_zero:
+                partial.replace(self._file)
 
     def on_train_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        next(self._bar, None)
-        if self._best is not None:
+        # Unlike a running average, this one exists only at the end, and is the point of the fit.
+        averages = pl.callbacks.StochasticWeightAveraging
+        if self._best and not any(
+            isinstance(each, averages) for each in vars(trainer)["callbacks"]
+        ):
             module.load_state_dict(self._best)
 
     def _diverged(self, trainer: pl.Trainer) -> None:

@@ -11,27 +11,33 @@
   function called in eval mode after each epoch, can give the value instead. With a `tolerance`,
   the latest epoch that comes so close to the best value is kept.
 - After each epoch `trainer.log` gets `train/loss` and all that the module logged.
+- `arguments` go to Lightning's `Trainer`. With `keep_as`, the run stores a checkpoint of that name.
 """
 
 import logging
 import signal
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.utilities.exceptions import SIGTERMException
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from aeroexp import resources
-from aeroexp.seeding import rng_for
-from aeroexp.trainers.epochs import EpochKeeper, Rules
+from aeroexp.errors import UserError
+from aeroexp.seeding import preserved, rng_for
+from aeroexp.trainers.distributed import Ranks
+from aeroexp.trainers.epochs import EpochKeeper, EpochSeeds, Rules
+from aeroexp.trainers.measurements import Measurements
+from aeroexp.trainers.progress import Progress
 from aeroexp.trainers.trainer import Trainer, backend
 
 _PRECISIONS: dict[str, Any] = {"fp32": "32-true", "bf16": "bf16-mixed", "fp16": "16-mixed"}
@@ -76,33 +82,107 @@ def fit_module(
     tolerance: float = 0.0,
     patience: int | None = None,
     stop_at_loss: float | None = None,
+    arguments: Mapping[str, Any] | None = None,
+    keep_as: str | None = None,
 ) -> None:
     """Train for `epochs`, or until `patience` epochs bring no better `monitor`, or until an
     epoch's mean training loss is down to `stop_at_loss`. The module ends on the CPU, in eval mode.
     """
-    allowed = resources.current()
-    keeper = EpochKeeper(trainer, Rules(monitor, mode, tolerance, patience, stop_at_loss), measure)
-    with quiet(), _interruptible(), seeded(trainer.seed, "fit"):
-        lightning = pl.Trainer(
-            accelerator=allowed.device,
-            devices=1,
-            precision=_PRECISIONS[allowed.precision],
-            plugins=[LightningEnvironment()],  # one process, even inside a SLURM job
-            max_epochs=epochs,
-            callbacks=[keeper],
-            logger=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            num_sanity_val_steps=0,
-        )
-        lightning.fit(
-            module.train(),
-            _Loader(lambda: train(lightning.current_epoch), len(train(0))),
-            _Loader(lambda: validation, len(validation)) if validation else None,
-            ckpt_path=keeper.checkpoint(),
-            weights_only=False,  # it is our own, and holds the module's hyperparameters
-        )
+    allowed, rules = resources.current(), Rules(monitor, mode, tolerance, patience, stop_at_loss)
+
+    def fit(ranks: Ranks, run: Trainer) -> None:
+        with quiet(), _interruptible(), preserved(), seeded(run.seed, "fit"), ExitStack() as stack:
+            given = {"max_epochs": epochs, **(arguments or {})}
+            measured = Measurements(measure)
+            keeper = EpochKeeper(run, rules, measured, given.pop("enable_checkpointing", True))
+            lightning = lightning_trainer(given, run, ranks, measured, keeper)
+            stack.callback(torch.use_deterministic_algorithms, deterministic)
+            batches = validation or ([0] if measure else None)
+            if batches and not validation:  # `measure` needs Lightning's validation loop to run
+                vars(module)["validation_step"] = lambda *_: None
+                stack.callback(vars(module).pop, "validation_step")
+            if lightning.is_global_zero and lightning.world_size > 1:
+                stack.enter_context(ranks.others(lightning.world_size - 1, fit_quietly))
+            share = partial(_share_of, lightning.global_rank, lightning.world_size)
+            lightning.fit(
+                module.train(),
+                _Loader(lambda: share(train(lightning.current_epoch)), len(share(train(0)))),
+                _Loader(lambda: batches, len(batches)) if batches else None,
+                ckpt_path=keeper.checkpoint(),
+                weights_only=False,  # it is our own, and holds the module's hyperparameters
+            )
+            if keep_as and run.files:
+                vars(lightning)["callbacks"].clear()  # or an average would replace the chosen epoch
+                lightning.save_checkpoint(run.files / keep_as, weights_only=True)
+
+    def fit_quietly(ranks: Ranks) -> None:
+        torch.set_num_threads(allowed.threads)
+        with resources.using(allowed):
+            fit(ranks, silent)
+
+    silent = Trainer(trainer.seed, checkpoints=trainer.checkpoints)
+    deterministic = torch.are_deterministic_algorithms_enabled()
+    fit(Ranks(), trainer)
     module.eval()
+
+
+def lightning_trainer(
+    given: Mapping[str, Any], run: Trainer, ranks: Ranks, measured: Measurements, last: pl.Callback
+) -> pl.Trainer:
+    """Lightning's, with the `given` arguments over our defaults."""
+    allowed, given = resources.current(), dict(given)
+    callbacks, loggers, plugins = (
+        _listed(given.pop(k, None)) for k in ("callbacks", "logger", "plugins")
+    )
+    shows = (
+        [] if given.get("enable_progress_bar") is not None or ranks.local_rank() else [Progress()]
+    )
+    if str(given.get("strategy")).startswith(("ddp_spawn", "ddp_fork", "ddp_notebook")):
+        raise UserError("method.trainer.strategy: aeroexp starts the processes itself. Use ddp.")
+    if given.get("num_nodes", 1) != 1:
+        raise UserError("method.trainer.num_nodes cannot apply: a run is one task, on one node.")
+    usual = {
+        "accelerator": allowed.device,
+        "devices": 1,
+        "precision": _PRECISIONS[allowed.precision],
+        "default_root_dir": run.files,
+        "enable_progress_bar": any(
+            isinstance(each, pl.callbacks.ProgressBar) for each in callbacks
+        ),
+        "enable_model_summary": False,
+        "num_sanity_val_steps": 0,
+    }
+    try:
+        lightning = pl.Trainer(
+            **usual | given,
+            callbacks=[_KeepSigterm(), EpochSeeds(run.seed), measured, *shows, *callbacks, last],
+            logger=[*loggers, measured.logger],
+            plugins=[*plugins, ranks],
+        )
+    except (MisconfigurationException, TypeError, ValueError, ModuleNotFoundError) as error:
+        raise UserError(f"Lightning refuses method.trainer: {error}") from error
+    profiler = vars(lightning)["profiler"]
+    if given.get("profiler") and profiler.filename is None:  # its summary would go to a hushed log
+        profiler.dirpath, profiler.filename = profiler.dirpath or run.files, "profile"
+    return lightning
+
+
+def _listed(value: Any) -> list[Any]:
+    """Lightning takes one or a list, and Hydra's users often write a mapping."""
+    items = (
+        value.values()
+        if isinstance(value, Mapping)
+        else value
+        if isinstance(value, list)
+        else [value]
+    )
+    return [item for item in items if not isinstance(item, bool | None)]
+
+
+def _share_of(rank: int, count: int, batches: Sequence[Any]) -> Sequence[Any]:
+    """As many for each rank, with the first few repeated if need be."""
+    places = range(rank, len(batches) + (-len(batches) % count), count)
+    return batches if count == 1 else Batches(lambda place: batches[place % len(batches)], places)
 
 
 def prefetched(batches: Sequence[Any], ahead: int = 3) -> Iterator[Any]:
@@ -152,14 +232,23 @@ def quiet() -> Iterator[None]:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Undo Lightning's handling of signals: it turns both into exits, and then ignores Ctrl-C."""
+    """Undo Lightning's handling of Ctrl-C: it turns it into an exit, and then ignores the next."""
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         yield
-    except SIGTERMException:
-        raise SystemExit(128 + signal.SIGTERM) from None
     except SystemExit as error:
         if not isinstance(error.__context__, KeyboardInterrupt):
             raise
         signal.signal(signal.SIGINT, on_interrupt)
         raise KeyboardInterrupt from None
+
+
+class _KeepSigterm(pl.Callback):
+    """Lightning would exit at SIGTERM, before a pre-empted job has been requeued."""
+
+    def __init__(self) -> None:
+        self._handler = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self._handler)

@@ -23,6 +23,11 @@ class Trainer:
     log: CurveLogger = _discard  # `log({"train/loss": 0.3}, epoch)` reaches MLflow at once
     checkpoints: Path | None = None  # this fit's own folder; it outlives an interruption
 
+    @property
+    def files(self) -> Path | None:
+        """What is written here is stored with the run, under `training/`."""
+        return self.checkpoints and self.checkpoints / "files"
+
     def fit(self, model: Model, train: Any, validation: Any = None, **options: Any) -> Model:
         """Fit `model` in place, on the backend that its type calls for, and return it."""
         backend(model, self, train, validation, **options)

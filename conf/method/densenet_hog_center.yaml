@@ -21,3 +21,7 @@ balance_groups: true # draw a group of n near-copies as often as √n lone image
 average_views: true # after augmented training, predict from four views unless validation objects
 patience: null # stop after this many epochs without a better validation score
 stop_at_loss: null # stop once an epoch's mean training loss is this low
+scheduler: null # a partial _target_, in place of schedule; optimizer may be one too
+scheduler_interval: auto # step or epoch
+init_from: null # a run's id, or a file of weights, to start from
+trainer: {} # any arguments of Lightning's Trainer

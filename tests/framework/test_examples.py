@@ -61,3 +61,15 @@ def test_init_overwrites_nothing(project, cli):
     assert cli("init")[0] == 1
     assert [path.name for path in project.iterdir()] == ["my_method.py"]
     assert Path("my_method.py").read_text() == "mine"
+
+
+def test_the_template_project_runs_as_its_page_says(project, cli):
+    shutil.copytree(ROOT / "examples/lightning_hydra", project, dirs_exist_ok=True)
+    page = (ROOT / "docs/from-the-template.md").read_text()
+    commands = [line.split()[1:] for line in page.splitlines() if line.startswith("aeroexp run")]
+    outputs = [cli(*words) for words in commands]
+    assert [status for status, _ in outputs] == [0] * 3, outputs
+    assert "Best on validation" in outputs[2][1]
+    first = aeroexp.run(["--config-path=configs", "--config-name=train"])
+    assert first.cached and first.metrics["val/map"] > 0.25
+    assert {"val/loss", "lr-Adam"} <= set(first.record.table("curves.parquet")["name"])

@@ -35,7 +35,7 @@ class Classification(Task[Classifier, Dataset, Augmentation]):
         torch = sys.modules.get("torch")
         if torch and isinstance(method, torch.nn.Module) and not hasattr(method, "fit"):
             wrapper = resolve_name(f"{__package__}.networks.classifier:NetworkClassifier")
-            return wrapper(network=method)
+            return wrapper.around(method)
         if _expects_vectors(method):
             return resolve_name(f"{__package__}.methods.estimator:OnFeatures")(method)
         return method

@@ -6,9 +6,11 @@ targets as `targets.encode` gives them.
 """
 
 import copy
+import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 import pytorch_lightning as pl
@@ -18,9 +20,10 @@ from pytorch_lightning.utilities.model_helpers import is_overridden
 from torch import nn
 
 from aeroexp import resources
-from aeroexp.errors import UserError
+from aeroexp.errors import UserError, suggest
 from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.networks import targets
+from aeroexp.tasks.classification.networks import targets, zoo
+from aeroexp.tasks.classification.networks.initial_weights import load_into
 from aeroexp.tasks.classification.networks.pixels import as_tensor
 from aeroexp.tasks.classification.networks.training import Recipe, Supervised
 from aeroexp.tasks.classification.networks.views import views_of, worth_averaging
@@ -40,7 +43,20 @@ class TorchClassifier(Recipe, TopScore):
     size: PositiveInt = 176
     balance_groups: bool = True
     average_views: bool = True
+    init_from: Path | None = None
     draws_epochs = True
+
+    def __post_init__(self) -> None:
+        known = inspect.signature(pl.Trainer).parameters
+        for key in (self.trainer or {}).keys() - known.keys():
+            raise UserError(
+                f"method.trainer.{key} is not an argument of Trainer. {suggest(key, known)}"
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the objects that only training needs, whose loading would run their code."""
+        state = vars(self) | {"trainer": None, "scheduler": None, "init_from": None}
+        return state | ({"optimizer": "adamw"} if callable(self.optimizer) else {})
 
     def _build(self, classes: int) -> nn.Module:
         raise NotImplementedError
@@ -65,7 +81,10 @@ class TorchClassifier(Recipe, TopScore):
         self.classes_, self.multi_label_ = targets.classes_of(labels), np.ndim(labels) == 2
         with seeded(trainer.seed, "weights"):
             self.network_ = self._build(len(self.classes_))
+        if self.init_from:
+            load_into(self.network_, self.init_from)
         learner, truth = self._learner(), targets.encode(labels, self.classes_)
+        self.refuse_unused(own_optimizer=learner is self.network_)
         sampler = Sampler(images, groups if self.balance_groups else None, trainer.seed)
 
         held = None
@@ -89,8 +108,13 @@ class TorchClassifier(Recipe, TopScore):
             epochs=self.epochs,
             patience=self.patience,
             stop_at_loss=self.stop_at_loss,
+            arguments=self.trainer,
+            keep_as="model.ckpt" if learner is self.network_ else None,
             **(self._selection(learner, *held) if held else {}),
         )
+        if trainer.files:
+            trainer.files.mkdir(parents=True, exist_ok=True)
+            torch.save(self.network_.state_dict(), trainer.files / "weights.pt")
         if held and self.average_views and images.redraw:
             self._choose_views(*held)
         return self
@@ -157,24 +181,47 @@ class NetworkClassifier(TorchClassifier):
     """`network` is a module, or a function or class that makes one from `num_classes`."""
 
     network: Any
+    normalize: Literal["auto"] | dict[Literal["mean", "std"], list[float]] | None = "auto"
+    normalisation_: Any = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.normalize, dict) and {
+            len(self.normalize.get(k, [])) for k in ("mean", "std")
+        } - {1, 3}:
+            raise UserError("method.normalize needs a mean and a std, each a list of 3 numbers.")
         if not callable(self.network):
             raise UserError(
                 f"`network` is a {type(self.network).__name__}. Give a torch module, or one with "
                 "`_partial_: true` that takes `num_classes`."
             )
 
+    @classmethod
+    def around(cls, network: nn.Module) -> Self:
+        """For a module that is given as the method. A library's is fine-tuned at its size."""
+        if not zoo.library_of(network):
+            return cls(network=network)
+        return cls(network=network, size=zoo.side_of(network), epochs=10, learning_rate=3e-4)
+
     def _build(self, classes: int) -> nn.Module:
-        if isinstance(self.network, nn.Module):
-            network = copy.deepcopy(self.network)
-        else:
+        network = (
+            copy.deepcopy(self.network) if isinstance(self.network, nn.Module) else self.network
+        )
+        if zoo.library_of(network):
+            network = zoo.with_classes(network, classes)
+        elif not isinstance(network, nn.Module):
             try:
                 network = self.network(num_classes=classes)
             except TypeError as error:
                 raise UserError(f"Cannot call network(num_classes={classes}): {error}") from error
         check_contract(network, self.size, classes)
+        expected = zoo.normalisation_of(self.network, network)
+        self.normalisation_ = expected if self.normalize == "auto" else self.normalize
         return network
+
+    def _inputs(self, images: Images) -> Tensors:
+        (pixels,) = super()._inputs(images)
+        return (zoo.normalised(pixels, self.normalisation_) if self.normalisation_ else pixels,)
 
     def _learner(self) -> pl.LightningModule:
         if isinstance(self.network_, pl.LightningModule):

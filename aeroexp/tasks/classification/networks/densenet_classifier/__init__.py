@@ -43,6 +43,7 @@ class DenseNetClassifier(TorchClassifier):
     _last = None  # the images that were scored last, and their features
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.size < (least := max(8 * self.stem_stride, 32)):
             raise UserError(f"method.size must be at least {least} with this stem_stride.")
 
@@ -104,7 +105,7 @@ class DenseNetClassifier(TorchClassifier):
         return head(self._last[1].to(head.weight.device)).cpu()
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name != "_last"}
+        state = {name: value for name, value in super().__getstate__().items() if name != "_last"}
         if "network_" in state:
             weights = self.network_.state_dict().items()
             state["network_"] = {name: tensor.cpu().numpy().copy() for name, tensor in weights}

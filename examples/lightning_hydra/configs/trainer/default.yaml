@@ -1,0 +1,2 @@
+max_epochs: 30
+gradient_clip_val: 1.0
