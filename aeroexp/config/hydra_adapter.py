@@ -179,7 +179,7 @@ class Catalogue:
         config = OmegaConf.merge(
             {k: v for k, v in ours.config.items() if k not in (*own, "hydra")}, theirs.config
         )
-        choices = ours.choices | {k: self.config_name for k in own}
+        choices = ours.choices | dict.fromkeys(own, self.config_name)
         return Composition(_plain(config), choices | theirs.choices, theirs.defaults)
 
     def _compose(self, name: str | None, groups: Mapping[str, Any]) -> Composition:

@@ -14,6 +14,7 @@ import yaml
 
 import aeroexp
 from aeroexp.commands.session import Session
+from aeroexp.runner import hardware
 from aeroexp.runner.launchers import Joblib
 
 
@@ -281,3 +282,30 @@ def test_auto_is_settled_where_the_job_runs_and_is_no_part_of_its_fingerprint(ow
     assert session.plan([session.overrides])[0].uses_torch
     run = aeroexp.run(own)
     assert run.cached and run.record.summary.resources["threads"] == 1
+
+
+@pytest.mark.parametrize(("has_bf16", "precision"), [(True, "bf16"), (False, "fp16")])
+def test_a_node_settles_the_gpus_precision(monkeypatch, has_bf16, precision):
+    monkeypatch.setattr(hardware, "_GPU_DRIVERS", [Path()])
+    monkeypatch.setattr(hardware, "_gpu_precision", hardware._gpu_precision.__wrapped__)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda **_: has_bf16)
+    for device in ("auto", "cuda"):
+        found = hardware.Profile(device).resolve(uses_torch=True, allotted=1)
+        assert (found.device, found.precision, found.threads) == ("cuda", precision, 1)
+
+
+def test_curves_reach_mlflow_while_a_fit_runs(own):
+    with Path("quick.py").open("a") as source:
+        source.write(
+            "    plain = fit\n"
+            "    def fit(self, images, labels, trainer=None):\n"
+            "        import sqlite3\n"
+            "        time.sleep(1.1)\n"
+            "        trainer.log({'train/loss': 0.25}, 0)\n"
+            "        store = sqlite3.connect('file:mlruns/mlflow.db?mode=ro', uri=True)\n"
+            "        [(self.seen,)] = store.execute('SELECT value FROM metrics')\n"
+            "        self.plain(images, labels)\n"
+            "    def scalars(self): return {'seen': self.seen}\n"
+        )
+    assert aeroexp.run(own).metrics["seen"] == 0.25
