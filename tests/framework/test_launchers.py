@@ -47,7 +47,8 @@ def test_a_sweep_on_ray_logs_to_an_mlflow_server(own, statuses):
 
     Store().database.create()
     sweep = f"aeroexp run -m {' '.join(own)} seed=0,1,2"
-    ray = "hydra/launcher=ray hydra.launcher.ray.init.num_cpus=1 hydra.launcher.ray.remote.max_calls=9"
+    ray = "hydra/launcher=ray hydra.launcher.ray.init.num_cpus=1"
+    ray += " hydra.launcher.ray.remote.max_calls=9"
     output = isolated(f"{SERVER}\n{sweep} {ray}\n{sweep}\naeroexp compare")
     assert "3 run, 0 reused" in output
     assert "0 run, 3 reused" in output
