@@ -101,9 +101,21 @@ def test_a_group_of_n_copies_counts_as_root_n(bars):
     sampler = Sampler(Images.of(bars(30)[0]), groups, seed=0)
     laps = [sampler.lap(number)[:, 0] for number in range(100)]
     assert all((lap < 25).sum() == 5 and len(set(lap)) == 10 for lap in laps)
-    assert np.allclose(np.bincount(np.concatenate(laps))[:25], 20, atol=14)
+    assert (np.bincount(np.concatenate(laps))[:25] == 20).all()
     assert len(np.unique(np.vstack([sampler.epoch(0), sampler.epoch(1)]), axis=0)) == 60
     assert group_weights(groups, 30).sum() == pytest.approx(10)
+
+
+def test_folds_draw_the_same_images_from_the_groups_that_they_share(bars):
+    images, groups = Images.of(bars(27)[0]), np.repeat(list("abc"), 9)
+
+    def drawn(rows, seed):
+        sampler = Sampler(images[rows], groups[rows], seed)
+        draws = np.concatenate([sampler.lap(number) for number in range(2)])
+        return {(rows[row], lap) for row, lap in draws.tolist()}
+
+    shared = drawn(np.arange(18), seed=0) & drawn(np.arange(9, 27), seed=1)
+    assert len(shared) == 6 and {groups[row] for row, _ in shared} == {"b"}
 
 
 def test_without_groups_an_epoch_holds_each_image_once(bars):

@@ -1,5 +1,6 @@
 """Drawing training images so that a heap of near-copies does not drown out the rest."""
 
+import zlib
 from typing import Any
 
 import numpy as np
@@ -12,23 +13,28 @@ _MOST_HELD = 30_000  # further laps stop here, which bounds memory
 
 
 class Sampler:
-    """Goes round a training set in laps, each a fresh √n images from every group of n.
+    """Goes round a training set in laps, each the next √n images from every group of n.
 
-    Without groups a lap is the whole set. Each lap is augmented afresh.
+    Without groups a lap is the whole set. Each lap is augmented afresh. Whose turn it is depends
+    on the group alone, so the folds of a dataset draw the same images and share their features.
     """
 
     def __init__(self, images: Images, groups: Any, seed: int) -> None:
         self._images, self._seed = images, seed
-        self._groups = _codes(groups, len(images))
-        self._quotas = np.ceil(np.sqrt(np.bincount(self._groups)))
-        self.lap_length = int(self._quotas.sum())
+        codes = _codes(groups, len(images))
+        self._sizes = np.bincount(codes)[codes]
+        self._quotas = np.ceil(np.sqrt(self._sizes)).astype(int)
+        # By a hash, since neighbours by name are the most alike.
+        hashes = pd.Series([zlib.crc32(ascii(item.id).encode()) for item in images.items])
+        self._turns = hashes.groupby(codes).rank(method="first").to_numpy(int) - 1
+        self.lap_length = int((self._turns < self._quotas).sum())
 
     def lap(self, number: int) -> np.ndarray:
         """(lap_length, 2), shuffled: an image's position, and `number`."""
         rng = rng_for(self._seed, "shuffle", number)
-        order = rng.permutation(len(self._groups))
-        groups = pd.Series(self._groups[order])
-        rows = rng.permutation(order[groups.groupby(groups).cumcount() < self._quotas[groups]])
+        order = rng.permutation(len(self._images))
+        drawn = (self._turns - number * self._quotas) % self._sizes < self._quotas
+        rows = rng.permutation(order[drawn[order]])
         return np.column_stack([rows, np.full_like(rows, number)])
 
     def epoch(self, number: int) -> np.ndarray:
