@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
 
 from aeroexp.errors import UserError
 from aeroexp.store import saved
@@ -12,6 +13,7 @@ from aeroexp.tasks.classification.images import Images, Item
 from aeroexp.tasks.classification.networks.pretrained import Pretrained, linear_head
 from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
 from aeroexp.trainers.lightning import seeded
+from aeroexp.vision.corruptions import salt_and_pepper
 
 transformers = pytest.importorskip("transformers")
 
@@ -60,12 +62,53 @@ def test_the_head_is_scikit_learns_discriminant_analysis():
     assert np.allclose((train.vectors @ weight.T + bias).softmax(1), reference, atol=1e-4)
 
 
+def test_the_ridge_head_is_scikit_learns_with_classes_weighing_alike():
+    labels = np.repeat([0, 1, 2], [10, 20, 60])
+    vectors = np.random.default_rng(0).normal(size=(90, 5)) * [1, 2, 3, 4, 5] + np.eye(5)[labels]
+    train = linear_head.Examples(
+        torch.tensor(vectors).float(), torch.tensor(labels), torch.ones(90)
+    )
+    logits = train.logits(next(linear_head.heads(train, 3, [0.3], ridge=True)))
+    scaled, weights = vectors / vectors.std(0), 1 / (3 * np.bincount(labels)[labels])
+    reference = Ridge(0.3).fit(scaled, np.eye(3)[labels] - 1 / 3, weights).predict(scaled)
+    assert np.allclose(logits / linear_head._RIDGE_GAIN, reference, atol=1e-4)
+
+
+def test_only_unsure_images_get_more_views(backbone, bars):
+    method, images = Pretrained(backbone=backbone).fit(*bars(60)), bars(20, 1)[0]
+    method.weight_, method.bias_ = method.weight_ / 10, method.bias_ / 10
+    one = method.predict_proba(images)
+    method.views_ = 4
+    four = method.predict_proba(images)
+    method.sure_at = np.median(one.max(1))
+    sure = one.max(1, keepdims=True) >= method.sure_at
+    assert sure.sum() == 10 and not np.allclose(one, four, atol=1e-3)
+    assert np.allclose(method.predict_proba(images), np.where(sure, one, four), atol=1e-5)
+    method.sure_at = 0.5
+    assert np.array_equal(method.predict_proba(images), one)
+
+
+def test_a_restoring_model_sees_through_speckles_after_saving(backbone, bars, augmented):
+    images, labels = bars(40)
+    fitted = Pretrained(backbone=backbone, restore=True, head="ridge", laps=2)
+    method = round_trip(fitted.fit(augmented(images), labels))
+    rng = np.random.default_rng(0)
+    speckled = [salt_and_pepper(image, 0.3, rng) for image in images]
+    accuracy = (method.predict(speckled) == labels).mean()
+    method.restore = False
+    assert accuracy >= 0.9 and accuracy > (method.predict(speckled) == labels).mean()
+
+
 def test_folds_keep_copies_together_so_that_noise_earns_no_confidence():
     vectors = torch.tensor(np.random.default_rng(0).normal(size=(30, 40)), dtype=torch.float32)
     groups = np.repeat(np.arange(30), 3)
     train = linear_head.Examples(vectors[groups], torch.tensor(groups % 2), torch.ones(90))
-    assert linear_head.cross_validate(train, groups, 2, [0.1, 1]).loss / 90 > 0.6
-    assert linear_head.cross_validate(train, np.arange(90), 2, [0.1, 1]).loss / 90 < 0.3
+
+    def fit(examples, shrinkages):
+        return linear_head.heads(examples, 2, shrinkages)
+
+    assert linear_head.cross_validate(train, groups, fit, [0.1, 1]).loss / 90 > 0.6
+    assert linear_head.cross_validate(train, np.arange(90), fit, [0.1, 1]).loss / 90 < 0.3
 
 
 def test_views_are_not_averaged_where_they_change_the_class(backbone, bars, augmented):

@@ -1,6 +1,6 @@
 """A pretrained backbone from the Hugging Face hub, with a linear head."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Annotated, Any, Literal, Self
@@ -15,6 +15,7 @@ from aeroexp.tasks.classification.networks import targets
 from aeroexp.tasks.classification.networks.pretrained import linear_head
 from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
 from aeroexp.tasks.classification.networks.pretrained.linear_head import Choice, Examples, Head
+from aeroexp.tasks.classification.networks.pretrained.restoration import restored
 from aeroexp.tasks.classification.networks.views import views_of, worth_averaging
 from aeroexp.tasks.classification.sampling import group_weights, one_pass
 from aeroexp.tasks.classification.scoring import TopScore
@@ -31,10 +32,13 @@ class Pretrained(TopScore):
     backbone: str = "facebook/dinov2-small"
     revision: str | None = None
     size: Annotated[int, Field(ge=32)] | Literal["auto"] = "auto"
+    restore: bool = False
     laps: PositiveInt = 12
     balance_groups: bool = True
+    head: Literal["discriminant", "ridge"] = "discriminant"
     shrinkages: Annotated[tuple[Shrinkage, ...], Field(min_length=1)] = (0.1, 0.3, 1.0, 3.0)
     average_views: bool = True
+    sure_at: Annotated[float, Field(gt=0, le=1)] | None = None
     finetune_epochs: NonNegativeInt = 0
     finetune_learning_rate: PositiveFloat = 2e-5
     finetune_batch_size: Annotated[int, Field(ge=2)] = 16
@@ -52,7 +56,8 @@ class Pretrained(TopScore):
         groups: Any = None,
         validation_groups: Any = None,
     ) -> Self:
-        images, trainer = Images.of(images), trainer or Trainer()
+        images, trainer = self._prepared(images), trainer or Trainer()
+        validation = validation and (self._prepared(validation[0]), validation[1])
         self.classes_, self.multi_label_ = targets.classes_of(labels), np.ndim(labels) == 2
         self.tuned_: dict[str, np.ndarray] | None = None
         self._loaded, self.views_, self.embedding_version_ = None, 1, 2
@@ -76,21 +81,34 @@ class Pretrained(TopScore):
         return self
 
     def predict_proba(self, images: Iterable[np.ndarray]) -> np.ndarray:
-        vectors = self._vectors(Images.of(images))
-        logits = np.array([self.weight_ @ vector + self.bias_ for vector in vectors])
-        logits = logits.reshape(-1, len(self.bias_))
-        return targets.probabilities(torch.from_numpy(logits), self.multi_label_)
+        images = self._prepared(images)
+        if self.sure_at is None or self.views_ == 1:
+            return self._chances(self._vectors(images, self.views_))
+        # More views seldom overturn a sure answer, so only the others pay for them.
+        chances = self._chances(self._vectors(images, 1))
+        sureness = np.maximum(chances, 1 - chances).min(1)
+        unsure = (sureness if self.multi_label_ else chances.max(1)) < self.sure_at
+        chances[unsure] = self._chances(self._vectors(images[unsure], self.views_))
+        return chances
 
     def scalars(self) -> dict[str, float]:
         return {"shrinkage": self.choice_.shrinkage, "views": self.views_, "input_size": self.size_}
 
+    def _prepared(self, images: Iterable[np.ndarray]) -> Images:
+        return restored(Images.of(images)) if self.restore else Images.of(images)
+
+    def _chances(self, vectors: Iterable[np.ndarray]) -> np.ndarray:
+        logits = np.array([self.weight_ @ vector + self.bias_ for vector in vectors])
+        logits = logits.reshape(-1, len(self.bias_))
+        return targets.probabilities(torch.from_numpy(logits), self.multi_label_)
+
     def _validated_head(self, train: Examples, validation: Any, groups: Any, views: bool) -> Head:
         """Choose the shrinkage, and whether to average four views, by the validation loss."""
-        heads = list(linear_head.heads(train, len(self.classes_), self.shrinkages))
+        heads = list(self._heads(train, self.shrinkages))
 
         def trial(count: int) -> tuple[Choice, np.ndarray]:
             self.views_ = count
-            held = self._examples(Images.of(validation[0]), validation[1], groups)
+            held = self._examples(validation[0], validation[1], groups)
             choice = linear_head.choose(np.array([held.losses(h) for h in heads]), self.shrinkages)
             logits = held.logits(heads[self.shrinkages.index(choice.shrinkage)])
             return choice, targets.losses_of(choice.logit_scale * logits, held.targets).numpy()
@@ -103,13 +121,14 @@ class Pretrained(TopScore):
         return heads[self.shrinkages.index(self.choice_.shrinkage)]
 
     def _cross_validated_head(self, train: Examples, groups: np.ndarray) -> Head:
-        self.choice_ = linear_head.cross_validate(
-            train, groups, len(self.classes_), self.shrinkages
-        )
-        return next(linear_head.heads(train, len(self.classes_), [self.choice_.shrinkage]))
+        self.choice_ = linear_head.cross_validate(train, groups, self._heads, self.shrinkages)
+        return next(self._heads(train, [self.choice_.shrinkage]))
 
-    def _vectors(self, images: Images) -> Iterator[np.ndarray]:
-        views = views_of(images, self.views_)
+    def _heads(self, train: Examples, shrinkages: Sequence[float]) -> Iterator[Head]:
+        return linear_head.heads(train, len(self.classes_), shrinkages, self.head == "ridge")
+
+    def _vectors(self, images: Images, count: int) -> Iterator[np.ndarray]:
+        views = views_of(images, count)
         each = zip(*(self._backbone().embed(view, self.size_) for view in views), strict=True)
         return (np.mean(vectors, axis=0) for vectors in each)
 
@@ -118,7 +137,7 @@ class Pretrained(TopScore):
         return self._backbone().side_for(np.median([max(image.shape[:2]) for image in sample]))
 
     def _examples(self, images: Images, labels: Any, groups: Any) -> Examples:
-        stream = self._vectors(images)
+        stream = self._vectors(images, self.views_)
         first = next(stream)
         vectors = np.fromiter(chain([first], stream), (first.dtype, first.shape), len(images))
         weights = torch.from_numpy(group_weights(groups, len(images))).float()

@@ -1,10 +1,10 @@
-"""A linear head in closed form: discriminant analysis with a shrunk covariance Σ + s·I.
+"""A linear head in closed form, from a shrunk covariance Σ + s·I: discriminant analysis or ridge.
 
 Weighing directions by their variance within a class mutes those that augmentation moves.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from aeroexp.tasks.classification.networks.targets import losses_of
 Head = tuple[torch.Tensor, torch.Tensor]  # weight (C, D) and bias (C,)
 _FOLDS, _CHUNK = 3, 4096
 _LOGIT_SCALES = np.geomspace(1e-3, 1, 19).tolist()  # the raw logits are far too sure
+_RIDGE_GAIN = 20  # makes ridge's outputs, which lie near 0..1, too sure as well
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,26 @@ def choose(losses: np.ndarray, shrinkages: Sequence[float]) -> Choice:
 
 
 def cross_validate(
-    train: Examples, groups: np.ndarray, classes: int, shrinkages: Sequence[float]
+    train: Examples,
+    groups: np.ndarray,
+    fit: Callable[[Examples, Sequence[float]], Iterable[Head]],
+    shrinkages: Sequence[float],
 ) -> Choice:
     losses = np.zeros((len(shrinkages), len(_LOGIT_SCALES)))
     for held in _folds(train.targets, groups):
-        fitted = heads(train[~held], classes, shrinkages)
+        fitted = fit(train[~held], shrinkages)
         losses += [train[held].losses(head) for head in fitted]
     return choose(losses, shrinkages)
 
 
-def heads(train: Examples, classes: int, shrinkages: Iterable[float]) -> Iterator[Head]:
-    """A head for each shrinkage s, which is in units of the standardised vectors' variance."""
+def heads(
+    train: Examples, classes: int, shrinkages: Iterable[float], ridge: bool = False
+) -> Iterator[Head]:
+    """A head for each shrinkage s, which is in units of the standardised vectors' variance.
+
+    `ridge` regresses on the class indicators, with every class weighing alike. With several labels
+    an image, both kinds are the same.
+    """
     mean, spread = train.vectors.mean(0), train.vectors.std(0, correction=0) + 1e-6
     single = train.targets.ndim == 1
     if single:
@@ -69,11 +79,17 @@ def heads(train: Examples, classes: int, shrinkages: Iterable[float]) -> Iterato
     counts = members.sum(1)
     means = torch.where(counts[:, None] > 0, members @ train.vectors / counts[:, None], mean)
 
+    if ridge := ridge and single:
+        train = replace(train, weights=train.weights / counts[train.targets])
+        mean = means[counts > 0].mean(0)
+
     # With several labels an image, the total covariance gives each class the same direction.
     covariance = torch.zeros(len(mean), len(mean))
     for start in range(0, len(train.vectors), _CHUNK):
         part = train[start : start + _CHUNK]
-        residuals = (part.vectors - (means[part.targets] if single else mean)) / spread
+        residuals = (
+            part.vectors - (means[part.targets] if single and not ridge else mean)
+        ) / spread
         covariance.addmm_(residuals.T * (part.weights / train.weights.sum()), residuals)
 
     means = (means - mean) / spread
@@ -81,6 +97,8 @@ def heads(train: Examples, classes: int, shrinkages: Iterable[float]) -> Iterato
         factor = torch.linalg.cholesky(covariance + shrinkage * torch.eye(len(mean)))
         weight = torch.cholesky_solve(means.T, factor).T
         bias = -0.5 * (weight * means).sum(1)
+        if ridge:
+            weight, bias = weight * _RIDGE_GAIN / classes, torch.zeros(classes)
         if not single:
             odds = (counts[:classes] + 0.5) / (counts[classes:] + 0.5)
             weight, bias = weight[:classes] - weight[classes:], bias[:classes] - bias[classes:]
