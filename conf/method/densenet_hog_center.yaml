@@ -5,10 +5,12 @@ center_lambda: 0.01 # λ, the weight of centre loss; 0 for softmax alone
 center_alpha: 0.4 # α, the rate at which the centres move
 
 size: 176 # of the input, pixels a side
+standardise: true # give each image one mean and contrast before the first convolution
 stem_stride: 4 # of the 7×7 convolution; 2 costs three times as much
 bottleneck: 32 # channels between a layer's 1×1 and 3×3 convolutions
 feature_width: 128 # of the layer on which centre loss acts
 hog_scale: 0.03 # the standard deviation of each HOG value where it joins the network's
+hog_dropout: 0.5 # the share of training images that come without their HOG
 
 epochs: 140 # at most
 batch_size: 32 # images

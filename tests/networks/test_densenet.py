@@ -8,7 +8,11 @@ from aeroexp.store import saved
 from aeroexp.tasks.classification.augmentation import Corruptions
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks.densenet_classifier import DenseNetClassifier
-from aeroexp.tasks.classification.networks.densenet_classifier.network import CenterLoss, DenseNet
+from aeroexp.tasks.classification.networks.densenet_classifier.network import (
+    CenterLoss,
+    DenseNet,
+    standardised,
+)
 from aeroexp.tasks.classification.networks.densenet_classifier.spread import diagnosis
 from aeroexp.trainers.trainer import Trainer
 
@@ -106,3 +110,18 @@ def test_spread_is_the_within_class_share_of_variance_at_any_scale(scale):
 def test_centre_loss_refuses_several_labels_an_image(bars):
     with pytest.raises(UserError, match="center_lambda=0"):
         small().fit(bars(4)[0], np.eye(4, 2, dtype=int))
+
+
+def test_standardising_hides_an_images_tint_and_most_of_its_contrast():
+    images = torch.rand(2, 3, 32, 32, generator=torch.Generator().manual_seed(0))
+    tinted = images + torch.tensor([0.1, -0.2, 0.3])[:, None, None]
+    assert torch.allclose(standardised(tinted), standardised(images), atol=1e-5)
+    assert standardised(images / 2).std().item() == pytest.approx(0.22, abs=0.015)
+    assert torch.equal(standardised(torch.ones(1, 3, 32, 32)), torch.zeros(1, 3, 32, 32))
+
+
+def test_dropout_takes_all_of_an_images_hog_and_only_in_training():
+    network = DenseNet(2, hog_length=50, hog_dropout=0.5)
+    inputs = torch.rand(64, 3, 32, 32), torch.rand(64, 50)
+    assert set((network.joined(*inputs)[:, 196:] == 0).sum(1).tolist()) == {0, 50}
+    assert network.eval().joined(*inputs)[:, 196:].all()

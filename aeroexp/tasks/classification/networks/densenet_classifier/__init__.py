@@ -31,10 +31,12 @@ class DenseNetClassifier(TorchClassifier):
     hog: bool = True
     center_lambda: NonNegativeFloat = 0.01
     center_alpha: Annotated[float, Field(gt=0, le=1)] = 0.4
+    standardise: bool = False
     stem_stride: PositiveInt = 4
     bottleneck: PositiveInt = 32
     feature_width: Annotated[int, Field(ge=2)] = 128
     hog_scale: PositiveFloat = 0.03
+    hog_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     epochs: PositiveInt = 140
     batch_size: Annotated[int, Field(ge=2)] = 32
     learning_rate: PositiveFloat = 0.01
@@ -69,11 +71,13 @@ class DenseNetClassifier(TorchClassifier):
         blank = np.zeros((self.size, self.size, 3), np.uint8)
         return DenseNet(
             classes,
+            standardise=self.standardise,
             stem_stride=self.stem_stride,
             bottleneck=self.bottleneck,
             feature_width=self.feature_width,
             hog_length=len(hog(blank)) if self.hog else 0,
             hog_scale=self.hog_scale,
+            hog_dropout=self.hog_dropout,
         )
 
     def _learner(self) -> Supervised:

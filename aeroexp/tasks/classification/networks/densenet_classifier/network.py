@@ -11,6 +11,15 @@ def _unit(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
     return nn.Sequential(nn.BatchNorm2d(inputs), nn.ReLU(inplace=True), convolution)
 
 
+def standardised(images: torch.Tensor) -> torch.Tensor:
+    """Each image less its mean colour, at one contrast, so that dim ones are as easy as others."""
+    sample = images[:, :, ::4, ::4]  # enough for two moments
+    mean = sample.mean((2, 3), keepdim=True)
+    spread = (sample - mean).square().mean((1, 2, 3), keepdim=True).sqrt()
+    gain = 0.25 / (spread + 0.02)
+    return torch.addcmul(-mean * gain, images, gain)
+
+
 class DenseBlock(nn.Module):
     """x_l = H_l([x_0, ..., x_{l-1}]), where H is a 1×1 and a 3×3 unit. Returns all the x."""
 
@@ -34,14 +43,16 @@ class DenseNet(nn.Module):
         self,
         num_classes: int,
         *,
+        standardise: bool = False,
         stem_stride: int = 4,
         bottleneck: int = 32,
         feature_width: int = 128,
         hog_length: int = 0,
         hog_scale: float = 1.0,
+        hog_dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        channels = STEM_CHANNELS
+        self.standardise, channels = standardise, STEM_CHANNELS
         stem = nn.Conv2d(3, channels, 7, stem_stride, padding=3, bias=False)
         self.stages = nn.ModuleList([nn.Sequential(stem, nn.MaxPool2d(3, 2, padding=1))])
         for block in range(BLOCKS):
@@ -49,7 +60,7 @@ class DenseNet(nn.Module):
             self.stages.append(nn.Sequential(*transition, DenseBlock(channels, bottleneck)))
             channels += LAYERS_PER_BLOCK * GROWTH
         self.last_activation = nn.Sequential(nn.BatchNorm2d(channels), nn.ReLU(inplace=True))
-        self.hog_scale = hog_scale
+        self.hog_scale, self.hog_dropout = hog_scale, hog_dropout
         self.hog_standardiser = nn.BatchNorm1d(hog_length, affine=False) if hog_length else None
         self.feature_layer = nn.Linear(channels + hog_length, feature_width)
         self.classifier = nn.Linear(feature_width, num_classes)
@@ -60,7 +71,7 @@ class DenseNet(nn.Module):
 
     def maps(self, images: torch.Tensor) -> list[torch.Tensor]:
         """The feature maps after the stem and after each block, for images in 0..1."""
-        maps = [images - 0.5]
+        maps = [standardised(images) if self.standardise else images - 0.5]
         for stage in self.stages:
             maps.append(stage(maps[-1]))
         return maps[1:]
@@ -70,7 +81,10 @@ class DenseNet(nn.Module):
         local = self.last_activation(self.maps(images)[-1]).mean((2, 3))
         if self.hog_standardiser is None:
             return local
-        return torch.cat([local, self.hog_scale * self.hog_standardiser(hog)], 1)
+        scaled = self.hog_scale * self.hog_standardiser(hog)
+        # An image loses all of its HOG or none, so the network must learn to do without it.
+        kept = nn.functional.dropout1d(scaled, self.hog_dropout, self.training)
+        return torch.cat([local, kept], 1)
 
     def features(self, images: torch.Tensor, hog: torch.Tensor | None = None) -> torch.Tensor:
         """The paper's x, on which centre loss acts: (B, feature_width)."""
