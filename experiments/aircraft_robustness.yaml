@@ -24,55 +24,67 @@ variants: # Ablations and sweeps. Within a preset they all share one schedule.
 
 datasets:
   aircraft: {dataset: aircraft5, label: Aircraft-5}
+  holdout: {like: aircraft, label: Held-out part} # for the ablations and sweeps
 
 tables:
   summary:
     title: Mean over the corrupted conditions, and cost
+    datasets: &main [aircraft, added]
     metrics: [accuracy, balanced_accuracy, fit_seconds, latency_ms_p50]
   table1:
     title: Accuracy under occlusion
+    datasets: *main
     metrics: [accuracy]
     conditions: [clean, occlusion_24, occlusion_48, occlusion_72, occlusion_96]
   table2:
     title: Accuracy under motion blur
+    datasets: *main
     metrics: [accuracy]
     conditions: [blur_15, blur_25, blur_35]
   table3:
     title: Accuracy under noise
+    datasets: *main
     metrics: [accuracy]
     conditions: [gaussian_08, gaussian_15, salt_pepper_15, salt_pepper_25]
   ablation:
     title: What HOG and centre loss each add
-    note: &short Except in the paper preset, sweeps are much shorter runs than the other tables'.
+    datasets: &swept [holdout, added]
+    note: &short Except in the paper preset, sweeps are shorter runs than the other tables'.
     methods: [plain, center, hog, both]
     metrics: [accuracy, spread]
 
 figures:
   fig2:
     title: Feature maps
+    datasets: *main
     draw: aeroexp.papers.aircraft_robustness.figures.feature_maps
     methods: [densenet_hog_center]
   fig3:
     title: An image and its HOG
+    datasets: *main
     draw: aeroexp.papers.aircraft_robustness.figures.hog_picture
     methods: [densenet_hog_center]
   fig5:
     title: Features under softmax loss and under the joint loss
+    datasets: *main
     note: White dots are the classes' means.
     draw: aeroexp.papers.aircraft_robustness.figures.feature_scatter
     methods: [densenet, densenet_hog_center]
   fig7:
     title: A test image under each condition
+    datasets: *main
     draw: aeroexp.papers.aircraft_robustness.figures.corrupted_samples
     methods: [densenet_hog_center]
   fig8:
     title: Training loss at three learning rates
+    datasets: *swept
     note: *short
     draw: aeroexp.papers.aircraft_robustness.figures.training_curves
     options: {curves: {train/loss: Training loss}, by: learning_rate}
     methods: [rate_low, both, rate_high]
   fig9:
     title: Accuracy against λ and α
+    datasets: *swept
     note: *short
     draw: aeroexp.papers.aircraft_robustness.figures.sensitivity
     options:
@@ -82,16 +94,19 @@ figures:
     methods: [hog, lambda_low, lambda_mid, lambda_high, alpha_low, both, alpha_high]
   fig10:
     title: The joined feature vector
+    datasets: *main
     draw: aeroexp.papers.aircraft_robustness.figures.joined_vector
     methods: [densenet_hog_center]
   fig11:
     title: Accuracy and loss during training
+    datasets: *main
     note: The joint method's loss includes its centre loss.
     draw: aeroexp.papers.aircraft_robustness.figures.training_curves
     options: {curves: {validation/accuracy: Validation accuracy, train/loss: Training loss}}
     methods: [densenet, densenet_hog_center]
   fig12:
     title: Within-class variance of the features
+    datasets: *main
     note: As a share of their total variance, so that shrinking every feature gains nothing.
     draw: aeroexp.papers.aircraft_robustness.figures.feature_variance
     methods: [densenet, densenet_hog_center]
@@ -218,7 +233,7 @@ claims:
     above: 0
   center_loss_tightens:
     text: Centre loss alone lowers that variance (sweep runs).
-    measure: spread(hog, aircraft) - spread(both, aircraft)
+    measure: spread(hog, holdout) - spread(both, holdout)
     above: 0
   tighter_when_heavy:
     text: The gap is wider at occlusion_96, blur_35 and gaussian_15 than on average.
@@ -234,32 +249,32 @@ claims:
   best_lambda:
     text: λ = 0.01 is the most accurate (sweep runs).
     measure: >-
-      accuracy(lambda_mid, aircraft) - max(accuracy(hog, aircraft), accuracy(lambda_low, aircraft),
-      accuracy(lambda_high, aircraft))
+      accuracy(lambda_mid, holdout) - max(accuracy(hog, holdout), accuracy(lambda_low, holdout),
+      accuracy(lambda_high, holdout))
     <<: &no_worse {at_least: 0, unit: points}
   best_alpha:
     text: α = 0.4 is the most accurate (sweep runs).
     measure: >-
-      accuracy(both, aircraft) - max(accuracy(alpha_low, aircraft), accuracy(lambda_mid, aircraft),
-      accuracy(alpha_high, aircraft))
+      accuracy(both, holdout) - max(accuracy(alpha_low, holdout), accuracy(lambda_mid, holdout),
+      accuracy(alpha_high, holdout))
     <<: *no_worse
   zero_lambda_is_worse:
     text: λ = 0 is clearly worse than λ = 0.01, by 2 points or more (sweep runs).
-    measure: accuracy(lambda_mid, aircraft) - accuracy(hog, aircraft)
+    measure: accuracy(lambda_mid, holdout) - accuracy(hog, holdout)
     at_least: 0.02
     unit: points
   stable_in_lambda:
     text: Accuracy stays within 5 points for λ from 0.001 to 0.1 (sweep runs).
     measure: >-
-      max(accuracy(lambda_low, aircraft), accuracy(lambda_mid, aircraft),
-      accuracy(lambda_high, aircraft)) - min(accuracy(lambda_low, aircraft),
-      accuracy(lambda_mid, aircraft), accuracy(lambda_high, aircraft))
+      max(accuracy(lambda_low, holdout), accuracy(lambda_mid, holdout),
+      accuracy(lambda_high, holdout)) - min(accuracy(lambda_low, holdout),
+      accuracy(lambda_mid, holdout), accuracy(lambda_high, holdout))
     <<: *stable
   stable_in_alpha:
     text: Accuracy stays within 5 points for α from 0.01 to 1 (sweep runs).
     measure: >-
-      max(accuracy(alpha_low, aircraft), accuracy(both, aircraft), accuracy(alpha_high, aircraft))
-      - min(accuracy(alpha_low, aircraft), accuracy(both, aircraft), accuracy(alpha_high, aircraft))
+      max(accuracy(alpha_low, holdout), accuracy(both, holdout), accuracy(alpha_high, holdout))
+      - min(accuracy(alpha_low, holdout), accuracy(both, holdout), accuracy(alpha_high, holdout))
     <<: *stable
 
 presets:
@@ -271,13 +286,24 @@ presets:
         dataset.val_per_class: 4
         dataset.test_per_class: 4
         label: Aircraft (synthetic)
-        note: The networks train for seconds here, far too briefly to compare them.
+        note: &seconds The networks train for seconds here, far too briefly to compare them.
+      holdout: {like: aircraft, label: Aircraft (synthetic), note: *seconds}
     methods:
       sift_hu_svm: {<<: *svm, method.laps: 4}
-      densenet: {<<: [&quick {method.epochs: 8, method.batch_size: 16, method.learning_rate: 0.003}, *densenet]}
+      densenet:
+        <<:
+          - &quick
+            <<: &plain_inputs {method.standardise: false, method.hog_dropout: 0.0}
+            method.epochs: 8
+            method.batch_size: 16
+            method.learning_rate: 0.003
+          - *densenet
       densenet_hog_center: {<<: [*quick, *joint]}
     variants:
-      plain: {<<: [&tiny {method.epochs: 3, method.size: 48, augmentation.conditions: [blur_15]}, *plain]}
+      plain:
+        <<:
+          - &tiny {<<: *plain_inputs, method.epochs: 3, method.size: 48, augmentation.conditions: [blur_15]}
+          - *plain
       center: {<<: [*tiny, *center]}
       hog: {<<: [*tiny, *hog]}
       both: {<<: [*tiny, *both]}
@@ -289,37 +315,27 @@ presets:
       rate_low: {<<: [*tiny, *rate_low]}
       rate_high: {<<: [*tiny, *rate_high]}
 
-  public:
-    seeds: [0, 1, 2]
-    methods:
-      pretrained: &pretrained {method: pretrained, label: DINOv2 + linear head, seeds: [0]}
-    variants:
-      plain: {<<: [&brief {method.epochs: 8, seeds: [0]}, *plain]}
-      center: {<<: [*brief, *center]}
-      hog: {<<: [*brief, *hog]}
-      both: {<<: [*brief, *both]}
-      lambda_low: {<<: [*brief, *lambda_low]}
-      lambda_mid: {<<: [*brief, *lambda_mid]}
-      lambda_high: {<<: [*brief, *lambda_high]}
-      alpha_low: {<<: [*brief, *alpha_low]}
-      alpha_high: {<<: [*brief, *alpha_high]}
-      rate_low: {<<: [*brief, *rate_low]}
-      rate_high: {<<: [*brief, *rate_high]}
-
-  paper: # The paper's training. Its images are private, so these are still other aircraft.
-    seeds: [0, 1, 2]
-    overrides:
-      augmentation.rotations: [0, 60, 120, 180]
-      augmentation.flips: false
-      augmentation.zoom: 0
-      augmentation.shift: 0
-      augmentation.colour: 0
+  public: # The claims are judged on the paper's recipe. Ours has rows of its own.
+    seeds: [0, 1]
     datasets:
-      aircraft: {dataset: mtarsi, label: MTARSI, otherwise: {dataset: aircraft5, label: Aircraft-5}}
+      aircraft: {dataset: aircraft5, label: Aircraft-5, seeds: [0]}
     methods:
+      sift_hu_svm:
+        <<:
+          - &seen {developed_on: [aircraft5]}
+          - &turns
+            augmentation.rotations: [0, 60, 120, 180]
+            augmentation.flips: false
+            augmentation.zoom: 0
+            augmentation.shift: 0
+            augmentation.colour: 0
+          - *svm
       densenet:
         <<:
+          - &long {<<: *seen, method.epochs: 40}
+          - *turns
           - &sgd
+            <<: *plain_inputs
             method.optimizer: sgd
             method.learning_rate: 0.01
             method.batch_size: 10
@@ -331,8 +347,33 @@ presets:
             method.stop_at_loss: 0.05
             method.epochs: 200
           - *densenet
+      densenet_hog_center: {<<: [*long, *turns, *sgd, *joint]}
+      our_svm: {<<: [*seen, *svm], label: "SIFT + Hu + SVM, our recipe"}
+      our_densenet: {<<: [*seen, *densenet], label: "DenseNet, our recipe"}
+      our_joint: {<<: [*seen, *joint], label: "DenseNet + HOG + centre loss, our recipe"}
+      pretrained_robust: {<<: *seen, method: pretrained_robust, label: Restoration + DINOv2}
+    variants: # A claim needs two seeds. The variants that are only shown have one.
+      plain: {<<: [&brief {<<: [*seen, *turns, *sgd], method.epochs: 16}, *plain], seeds: [0]}
+      center: {<<: [*brief, *center], seeds: [0]}
+      hog: {<<: [*brief, *hog]}
+      both: {<<: [*brief, *both]}
+      lambda_low: {<<: [*brief, *lambda_low]}
+      lambda_mid: {<<: [*brief, *lambda_mid]}
+      lambda_high: {<<: [*brief, *lambda_high]}
+      alpha_low: {<<: [*brief, *alpha_low]}
+      alpha_high: {<<: [*brief, *alpha_high]}
+      rate_low: {<<: [*rate_low, *brief], seeds: [0]}
+      rate_high: {<<: [*rate_high, *brief], seeds: [0]}
+
+  paper: # The paper's training. Its images are private, so these are still other aircraft.
+    seeds: [0, 1, 2]
+    overrides: *turns
+    datasets:
+      aircraft: {dataset: mtarsi, label: MTARSI, otherwise: {dataset: aircraft5, label: Aircraft-5}}
+    methods:
+      densenet: {<<: [*sgd, *densenet]}
       densenet_hog_center: {<<: [*sgd, *joint]}
-      pretrained: *pretrained
+      pretrained: {method: pretrained, label: DINOv2 + linear head, seeds: [0]}
     variants:
       plain: {<<: [*sgd, *plain]}
       center: {<<: [*sgd, *center]}
