@@ -318,7 +318,7 @@ presets:
   public: # The claims are judged on the paper's recipe. Ours has rows of its own.
     seeds: [0, 1]
     datasets:
-      aircraft: {dataset: aircraft5, label: Aircraft-5, seeds: [0]}
+      aircraft: {dataset: aircraft5, label: Aircraft-5, seeds: [0], folds: 5}
     methods:
       sift_hu_svm:
         <<:

@@ -13,3 +13,4 @@ sure_at: null # skip the other views where the first gives this probability; nul
 finetune_epochs: 0 # of training every layer, after the head
 finetune_learning_rate: 2.0e-5 # at its peak
 finetune_batch_size: 16 # images
+trainer: {} # any arguments of Lightning's Trainer, for fine-tuning

@@ -166,3 +166,12 @@ def test_a_missing_extra_or_model_is_explained(tmp_path, monkeypatch, bars):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(UserError, match="pretrained extra"):
         Pretrained().fit(*bars(4))
+
+
+def test_lightnings_arguments_reach_the_fine_tuning(backbone):
+    with pytest.raises(UserError, match="finetune_epochs"):
+        Pretrained(backbone=backbone, trainer={"gradient_clip_val": 1.0})
+    with pytest.raises(UserError, match="gradient_clip_val"):
+        Pretrained(backbone=backbone, finetune_epochs=1, trainer={"gradient_clip": 1}).fit(
+            *bars(4, 0)
+        )

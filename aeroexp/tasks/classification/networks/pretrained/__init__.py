@@ -42,10 +42,15 @@ class Pretrained(TopScore):
     finetune_epochs: NonNegativeInt = 0
     finetune_learning_rate: PositiveFloat = 2e-5
     finetune_batch_size: Annotated[int, Field(ge=2)] = 16
+    trainer: dict[str, Any] | None = None
 
     draws_epochs = True
     _loaded = None
     embedding_version_ = 1  # of a model that was saved without one
+
+    def __post_init__(self) -> None:
+        if self.trainer and not self.finetune_epochs:
+            raise UserError("method.trainer has no effect without method.finetune_epochs.")
 
     def fit(
         self,
@@ -160,6 +165,7 @@ class Pretrained(TopScore):
             learning_rate=self.finetune_learning_rate,
             balance_groups=self.balance_groups,
             average_views=False,
+            trainer=self.trainer,
         )
         tuner.fit(*training)
         self.tuned_ = {name: t.cpu().numpy() for name, t in network[0].state_dict().items()}
@@ -178,4 +184,5 @@ class Pretrained(TopScore):
         return self._loaded
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_loaded"}
+        state = vars(self) | {"trainer": None}  # loading its callbacks would run their code
+        return {name: value for name, value in state.items() if name != "_loaded"}
