@@ -168,7 +168,7 @@ def test_a_missing_extra_or_model_is_explained(tmp_path, monkeypatch, bars):
         Pretrained().fit(*bars(4))
 
 
-def test_lightnings_arguments_reach_the_fine_tuning(backbone):
+def test_lightnings_arguments_reach_the_fine_tuning(backbone, bars):
     with pytest.raises(UserError, match="finetune_epochs"):
         Pretrained(backbone=backbone, trainer={"gradient_clip_val": 1.0})
     with pytest.raises(UserError, match="gradient_clip_val"):
