@@ -4,109 +4,139 @@ seeds: [0]
 overrides: {augmentation: corruptions}
 main_table: summary
 
-methods:
-  sift_hu_svm: &svm {method: sift_hu_svm, label: SIFT + Hu + SVM}
-  densenet: &densenet {method: densenet, label: DenseNet}
-  densenet_hog_center: &joint {method: densenet_hog_center, label: DenseNet + HOG + centre loss}
+names: {method.center_lambda: λ, method.center_alpha: α, method.learning_rate: learning rate}
 
-variants: # Ablations and sweeps. Within a preset they all share one schedule.
-  plain: &plain {method: densenet, label: DenseNet (sweep)}
-  center: &center {method: densenet_center, label: DenseNet + centre loss (sweep)}
-  hog: &hog {method: densenet_hog, method.center_alpha: 0.5, label: DenseNet + HOG (sweep)}
-  both: &both {method: densenet_hog_center, label: DenseNet + HOG + centre loss (sweep)}
-  lambda_low: &lambda_low {<<: *both, method.center_lambda: 0.001, method.center_alpha: 0.5, label: λ = 0.001}
-  lambda_mid: &lambda_mid {<<: *both, method.center_alpha: 0.5, label: "λ = 0.01, α = 0.5"}
-  lambda_high: &lambda_high {<<: *both, method.center_lambda: 0.1, method.center_alpha: 0.5, label: λ = 0.1}
-  alpha_low: &alpha_low {<<: *both, method.center_alpha: 0.01, label: α = 0.01}
-  alpha_high: &alpha_high {<<: *both, method.center_alpha: 1.0, label: α = 1}
-  rate_low: &rate_low {<<: *both, method.learning_rate: 0.001, label: Low rate}
-  rate_high: &rate_high {<<: *both, method.learning_rate: 0.1, label: High rate}
+settings: # What several rows share. Each preset fills in the first four.
+  svm_training: {}
+  training: {}
+  sweep_training: {}
+  only_shown: {like: sweep_training} # no claim rests on these rows
+  plain_inputs: {method.standardise: false, method.hog_dropout: 0.0}
+  paper_augmentation:
+    augmentation.rotations: [0, 60, 120, 180]
+    augmentation.flips: false
+    augmentation.zoom: 0
+    augmentation.shift: 0
+    augmentation.colour: 0
+  paper_recipe:
+    like: [plain_inputs, paper_augmentation]
+    method.optimizer: sgd
+    method.learning_rate: 0.01
+    method.batch_size: 10
+    method.schedule: constant
+    method.weight_decay: 0.0005
+    method.balance_groups: false
+    method.average_views: false
+    method.stem_stride: 2
+    method.stop_at_loss: 0.05
+    method.epochs: 200
+
+methods:
+  sift_hu_svm: {like: svm_training, label: SIFT + Hu + SVM}
+  densenet: {like: training, label: DenseNet}
+  densenet_hog_center: {like: training, label: DenseNet + HOG + centre loss}
+
+variants:
+  plain: {like: only_shown, method: densenet, label: DenseNet (sweep)}
+  center: {like: only_shown, method: densenet_center, label: DenseNet + centre loss (sweep)}
+  hog: {like: sweep_training, method: densenet_hog, method.center_alpha: 0.5, label: DenseNet + HOG (sweep)}
+  both: {like: sweep_training, method: densenet_hog_center, label: DenseNet + HOG + centre loss (sweep)}
+  lambdas:
+    like: both
+    method.center_alpha: 0.5
+    sweep: {method.center_lambda: [0.0, 0.001, 0.01, 0.1]}
+  alphas:
+    like: both
+    sweep: {method.center_alpha: [0.01, 0.4, 0.5, 1.0]}
+  rates:
+    like: [both, only_shown]
+    sweep: {method.learning_rate: [0.001, 0.01, 0.1]}
 
 datasets:
   aircraft: {dataset: aircraft5, label: Aircraft-5}
-  holdout: {like: aircraft, label: Held-out part} # for the ablations and sweeps
+  holdout:
+    like: aircraft
+    label: Held-out part
+    note: For the ablations and sweeps, which are shorter runs except in the paper preset.
 
 tables:
   summary:
     title: Mean over the corrupted conditions, and cost
-    datasets: &main [aircraft, added]
+    datasets: [aircraft, added]
     metrics: [accuracy, balanced_accuracy, fit_seconds, latency_ms_p50]
   table1:
     title: Accuracy under occlusion
-    datasets: *main
+    datasets: [aircraft, added]
     metrics: [accuracy]
     conditions: [clean, occlusion_24, occlusion_48, occlusion_72, occlusion_96]
   table2:
     title: Accuracy under motion blur
-    datasets: *main
+    datasets: [aircraft, added]
     metrics: [accuracy]
     conditions: [blur_15, blur_25, blur_35]
   table3:
     title: Accuracy under noise
-    datasets: *main
+    datasets: [aircraft, added]
     metrics: [accuracy]
     conditions: [gaussian_08, gaussian_15, salt_pepper_15, salt_pepper_25]
   ablation:
     title: What HOG and centre loss each add
-    datasets: &swept [holdout, added]
-    note: &short Except in the paper preset, sweeps are shorter runs than the other tables'.
+    datasets: [holdout, added]
     methods: [plain, center, hog, both]
     metrics: [accuracy, spread]
 
 figures:
   fig2:
     title: Feature maps
-    datasets: *main
+    datasets: [aircraft, added]
     draw: aeroexp.papers.aircraft_robustness.figures.feature_maps
     methods: [densenet_hog_center]
   fig3:
     title: An image and its HOG
-    datasets: *main
+    datasets: [aircraft, added]
     draw: aeroexp.papers.aircraft_robustness.figures.hog_picture
     methods: [densenet_hog_center]
   fig5:
     title: Features under softmax loss and under the joint loss
-    datasets: *main
+    datasets: [aircraft, added]
     note: White dots are the classes' means.
     draw: aeroexp.papers.aircraft_robustness.figures.feature_scatter
     methods: [densenet, densenet_hog_center]
   fig7:
     title: A test image under each condition
-    datasets: *main
+    datasets: [aircraft, added]
     draw: aeroexp.papers.aircraft_robustness.figures.corrupted_samples
     methods: [densenet_hog_center]
   fig8:
     title: Training loss at three learning rates
-    datasets: *swept
-    note: *short
+    datasets: [holdout, added]
     draw: aeroexp.papers.aircraft_robustness.figures.training_curves
     options: {curves: {train/loss: Training loss}, by: learning_rate}
-    methods: [rate_low, both, rate_high]
+    methods: [rates]
   fig9:
     title: Accuracy against λ and α
-    datasets: *swept
-    note: *short
-    draw: aeroexp.papers.aircraft_robustness.figures.sensitivity
-    options:
-      sweeps:
-        - {key: center_lambda, label: λ (α = 0.5), at: {center_alpha: 0.5}}
-        - {key: center_alpha, label: α (λ = 0.01), at: {center_lambda: 0.01}}
-    methods: [hog, lambda_low, lambda_mid, lambda_high, alpha_low, both, alpha_high]
+    datasets: [holdout, added]
+    note: λ varies at α = 0.5, and α at λ = 0.01.
+    plot: line
+    x: [method.center_lambda, method.center_alpha]
+    y: [accuracy, val/accuracy]
+    log_x: [method.center_lambda]
+    methods: [lambdas, alphas]
   fig10:
     title: The joined feature vector
-    datasets: *main
+    datasets: [aircraft, added]
     draw: aeroexp.papers.aircraft_robustness.figures.joined_vector
     methods: [densenet_hog_center]
   fig11:
     title: Accuracy and loss during training
-    datasets: *main
+    datasets: [aircraft, added]
     note: The joint method's loss includes its centre loss.
     draw: aeroexp.papers.aircraft_robustness.figures.training_curves
     options: {curves: {validation/accuracy: Validation accuracy, train/loss: Training loss}}
     methods: [densenet, densenet_hog_center]
   fig12:
     title: Within-class variance of the features
-    datasets: *main
+    datasets: [aircraft, added]
     note: As a share of their total variance, so that shrinking every feature gains nothing.
     draw: aeroexp.papers.aircraft_robustness.figures.feature_variance
     methods: [densenet, densenet_hog_center]
@@ -127,7 +157,8 @@ claims:
       accuracy(sift_hu_svm, aircraft, occlusion_24) - accuracy(sift_hu_svm, aircraft, occlusion_48)
     near: 0.04
     tolerance: 0.02
-    <<: &paper_points {unit: points, needs: [data]}
+    unit: points
+    needs: [data]
   svm_heavy:
     text: It loses 9 points or more under each heavier corruption.
     measure: >-
@@ -138,7 +169,8 @@ claims:
       accuracy(sift_hu_svm, aircraft, gaussian_08) - accuracy(sift_hu_svm, aircraft, gaussian_15),
       accuracy(sift_hu_svm, aircraft, salt_pepper_15) - accuracy(sift_hu_svm, aircraft, salt_pepper_25))
     at_least: 0.09
-    <<: *paper_points
+    unit: points
+    needs: [data]
 
   densenet_light:
     text: DenseNet is above 95% under each light corruption.
@@ -154,7 +186,8 @@ claims:
       accuracy(densenet, aircraft, occlusion_24) - accuracy(densenet, aircraft, occlusion_48)
     near: 0.03
     tolerance: 0.02
-    <<: *paper_points
+    unit: points
+    needs: [data]
   densenet_heavy:
     text: It loses 7 points or more under each heavier corruption.
     measure: >-
@@ -165,11 +198,13 @@ claims:
       accuracy(densenet, aircraft, gaussian_08) - accuracy(densenet, aircraft, gaussian_15),
       accuracy(densenet, aircraft, salt_pepper_15) - accuracy(densenet, aircraft, salt_pepper_25))
     at_least: 0.07
-    <<: *paper_points
+    unit: points
+    needs: [data]
   densenet_beats_svm:
     text: DenseNet is more accurate than SIFT + Hu + SVM.
     measure: accuracy(densenet, aircraft) - accuracy(sift_hu_svm, aircraft)
-    <<: &gain {above: 0, unit: points}
+    above: 0
+    unit: points
 
   gain_occlusion:
     text: Under occlusion, the paper's method averages at least 5 points above DenseNet.
@@ -180,7 +215,8 @@ claims:
       accuracy(densenet_hog_center, aircraft, occlusion_96))
       - mean(accuracy(densenet, aircraft, occlusion_24), accuracy(densenet, aircraft, occlusion_48),
       accuracy(densenet, aircraft, occlusion_72), accuracy(densenet, aircraft, occlusion_96))
-    <<: &five_points {at_least: 0.05, unit: points}
+    at_least: 0.05
+    unit: points
   gain_blur:
     text: Under blur, the paper's method averages at least 5 points above DenseNet.
     measure: >-
@@ -188,7 +224,8 @@ claims:
       accuracy(densenet_hog_center, aircraft, blur_25),
       accuracy(densenet_hog_center, aircraft, blur_35)) - mean(accuracy(densenet, aircraft, blur_15),
       accuracy(densenet, aircraft, blur_25), accuracy(densenet, aircraft, blur_35))
-    <<: *five_points
+    at_least: 0.05
+    unit: points
   gain_noise:
     text: Under noise, the paper's method averages at least 5 points above DenseNet.
     measure: >-
@@ -198,7 +235,8 @@ claims:
       accuracy(densenet_hog_center, aircraft, salt_pepper_25))
       - mean(accuracy(densenet, aircraft, gaussian_08), accuracy(densenet, aircraft, gaussian_15),
       accuracy(densenet, aircraft, salt_pepper_15), accuracy(densenet, aircraft, salt_pepper_25))
-    <<: *five_points
+    at_least: 0.05
+    unit: points
   stable:
     text: It is stable, losing at most 5 points from the lightest to the heaviest corruptions.
     measure: >-
@@ -210,16 +248,19 @@ claims:
       accuracy(densenet_hog_center, aircraft, blur_35),
       accuracy(densenet_hog_center, aircraft, gaussian_15),
       accuracy(densenet_hog_center, aircraft, salt_pepper_25))
-    <<: &stable {at_most: 0.05, unit: points}
+    at_most: 0.05
+    unit: points
 
   converges_faster:
     text: It converges faster, with a higher validation accuracy than DenseNet's in the first quarter of training.
     measure: early_accuracy(densenet_hog_center, aircraft) - early_accuracy(densenet, aircraft)
-    <<: *gain
+    above: 0
+    unit: points
   oscillates_less:
     text: Its validation accuracy swings less than DenseNet's in the last quarter of training.
     measure: accuracy_swing(densenet, aircraft) - accuracy_swing(densenet_hog_center, aircraft)
-    <<: *gain
+    above: 0
+    unit: points
   densenet_swing:
     text: DenseNet's swings by about 0.04.
     measure: accuracy_swing(densenet, aircraft)
@@ -249,36 +290,44 @@ claims:
   best_lambda:
     text: λ = 0.01 is the most accurate (sweep runs).
     measure: >-
-      accuracy(lambda_mid, holdout) - max(accuracy(hog, holdout), accuracy(lambda_low, holdout),
-      accuracy(lambda_high, holdout))
-    <<: &no_worse {at_least: 0, unit: points}
+      accuracy(lambdas[0.01], holdout) - max(accuracy(lambdas[0], holdout), accuracy(lambdas[0.001], holdout),
+      accuracy(lambdas[0.1], holdout))
+    at_least: 0
+    unit: points
   best_alpha:
     text: α = 0.4 is the most accurate (sweep runs).
     measure: >-
-      accuracy(both, holdout) - max(accuracy(alpha_low, holdout), accuracy(lambda_mid, holdout),
-      accuracy(alpha_high, holdout))
-    <<: *no_worse
+      accuracy(alphas[0.4], holdout) - max(accuracy(alphas[0.01], holdout), accuracy(alphas[0.5], holdout),
+      accuracy(alphas[1], holdout))
+    at_least: 0
+    unit: points
   zero_lambda_is_worse:
     text: λ = 0 is clearly worse than λ = 0.01, by 2 points or more (sweep runs).
-    measure: accuracy(lambda_mid, holdout) - accuracy(hog, holdout)
+    measure: accuracy(lambdas[0.01], holdout) - accuracy(lambdas[0], holdout)
     at_least: 0.02
     unit: points
   stable_in_lambda:
     text: Accuracy stays within 5 points for λ from 0.001 to 0.1 (sweep runs).
     measure: >-
-      max(accuracy(lambda_low, holdout), accuracy(lambda_mid, holdout),
-      accuracy(lambda_high, holdout)) - min(accuracy(lambda_low, holdout),
-      accuracy(lambda_mid, holdout), accuracy(lambda_high, holdout))
-    <<: *stable
+      max(accuracy(lambdas[0.001], holdout), accuracy(lambdas[0.01], holdout),
+      accuracy(lambdas[0.1], holdout)) - min(accuracy(lambdas[0.001], holdout),
+      accuracy(lambdas[0.01], holdout), accuracy(lambdas[0.1], holdout))
+    at_most: 0.05
+    unit: points
   stable_in_alpha:
     text: Accuracy stays within 5 points for α from 0.01 to 1 (sweep runs).
     measure: >-
-      max(accuracy(alpha_low, holdout), accuracy(both, holdout), accuracy(alpha_high, holdout))
-      - min(accuracy(alpha_low, holdout), accuracy(both, holdout), accuracy(alpha_high, holdout))
-    <<: *stable
+      max(accuracy(alphas[0.01], holdout), accuracy(alphas[0.4], holdout), accuracy(alphas[1], holdout))
+      - min(accuracy(alphas[0.01], holdout), accuracy(alphas[0.4], holdout), accuracy(alphas[1], holdout))
+    at_most: 0.05
+    unit: points
 
 presets:
   demo:
+    settings:
+      svm_training: {method.laps: 4}
+      training: {like: plain_inputs, method.epochs: 8, method.batch_size: 16, method.learning_rate: 0.003}
+      sweep_training: {like: plain_inputs, method.epochs: 3, method.size: 48, augmentation.conditions: [blur_15]}
     datasets:
       aircraft:
         dataset: aircraft_synthetic
@@ -286,103 +335,40 @@ presets:
         dataset.val_per_class: 4
         dataset.test_per_class: 4
         label: Aircraft (synthetic)
-        note: &seconds The networks train for seconds here, far too briefly to compare them.
-      holdout: {like: aircraft, label: Aircraft (synthetic), note: *seconds}
-    methods:
-      sift_hu_svm: {<<: *svm, method.laps: 4}
-      densenet:
-        <<:
-          - &quick
-            <<: &plain_inputs {method.standardise: false, method.hog_dropout: 0.0}
-            method.epochs: 8
-            method.batch_size: 16
-            method.learning_rate: 0.003
-          - *densenet
-      densenet_hog_center: {<<: [*quick, *joint]}
-    variants:
-      plain:
-        <<:
-          - &tiny {<<: *plain_inputs, method.epochs: 3, method.size: 48, augmentation.conditions: [blur_15]}
-          - *plain
-      center: {<<: [*tiny, *center]}
-      hog: {<<: [*tiny, *hog]}
-      both: {<<: [*tiny, *both]}
-      lambda_low: {<<: [*tiny, *lambda_low]}
-      lambda_mid: {<<: [*tiny, *lambda_mid]}
-      lambda_high: {<<: [*tiny, *lambda_high]}
-      alpha_low: {<<: [*tiny, *alpha_low]}
-      alpha_high: {<<: [*tiny, *alpha_high]}
-      rate_low: {<<: [*tiny, *rate_low]}
-      rate_high: {<<: [*tiny, *rate_high]}
+        note: The networks train for seconds here, far too briefly to compare them.
+      holdout:
+        like: aircraft
+        label: Aircraft (synthetic)
+        note: The sweeps train for three epochs here, and are tested under blur_15 alone.
 
   public: # The claims are judged on the paper's recipe. Ours has rows of its own.
     seeds: [0, 1]
+    settings:
+      seen: {developed_on: [aircraft5]}
+      svm_training: {like: [seen, paper_augmentation]}
+      training: {like: [seen, paper_recipe], method.epochs: 40}
+      sweep_training: {like: [seen, paper_recipe], method.epochs: 16}
+      only_shown: {like: sweep_training, seeds: [0]}
     datasets:
       aircraft: {dataset: aircraft5, label: Aircraft-5, seeds: [0], folds: 5}
     methods:
-      sift_hu_svm:
-        <<:
-          - &seen {developed_on: [aircraft5]}
-          - &turns
-            augmentation.rotations: [0, 60, 120, 180]
-            augmentation.flips: false
-            augmentation.zoom: 0
-            augmentation.shift: 0
-            augmentation.colour: 0
-          - *svm
-      densenet:
-        <<:
-          - &long {<<: *seen, method.epochs: 40}
-          - *turns
-          - &sgd
-            <<: *plain_inputs
-            method.optimizer: sgd
-            method.learning_rate: 0.01
-            method.batch_size: 10
-            method.schedule: constant
-            method.weight_decay: 0.0005
-            method.balance_groups: false
-            method.average_views: false
-            method.stem_stride: 2
-            method.stop_at_loss: 0.05
-            method.epochs: 200
-          - *densenet
-      densenet_hog_center: {<<: [*long, *turns, *sgd, *joint]}
-      our_svm: {<<: [*seen, *svm], label: "SIFT + Hu + SVM, our recipe"}
-      our_densenet: {<<: [*seen, *densenet], label: "DenseNet, our recipe"}
-      our_joint: {<<: [*seen, *joint], label: "DenseNet + HOG + centre loss, our recipe"}
-      pretrained_robust: {<<: *seen, method: pretrained_robust, label: Restoration + DINOv2}
-    variants: # A claim needs two seeds. The variants that are only shown have one.
-      plain: {<<: [&brief {<<: [*seen, *turns, *sgd], method.epochs: 16}, *plain], seeds: [0]}
-      center: {<<: [*brief, *center], seeds: [0]}
-      hog: {<<: [*brief, *hog]}
-      both: {<<: [*brief, *both]}
-      lambda_low: {<<: [*brief, *lambda_low]}
-      lambda_mid: {<<: [*brief, *lambda_mid]}
-      lambda_high: {<<: [*brief, *lambda_high]}
-      alpha_low: {<<: [*brief, *alpha_low]}
-      alpha_high: {<<: [*brief, *alpha_high]}
-      rate_low: {<<: [*rate_low, *brief], seeds: [0]}
-      rate_high: {<<: [*rate_high, *brief], seeds: [0]}
+      our_svm: {like: seen, method: sift_hu_svm, label: "SIFT + Hu + SVM, our recipe"}
+      our_densenet: {like: seen, method: densenet, label: "DenseNet, our recipe"}
+      our_joint: {like: seen, method: densenet_hog_center, label: "DenseNet + HOG + centre loss, our recipe"}
+      pretrained_robust: {like: seen, label: Restoration + DINOv2}
 
   paper: # The paper's training. Its images are private, so these are still other aircraft.
     seeds: [0, 1, 2]
-    overrides: *turns
+    overrides: # the paper's augmentation, for methods that an extending file adds too
+      augmentation.rotations: [0, 60, 120, 180]
+      augmentation.flips: false
+      augmentation.zoom: 0
+      augmentation.shift: 0
+      augmentation.colour: 0
+    settings:
+      training: {like: paper_recipe}
+      sweep_training: {like: paper_recipe}
     datasets:
       aircraft: {dataset: mtarsi, label: MTARSI, otherwise: {dataset: aircraft5, label: Aircraft-5}}
     methods:
-      densenet: {<<: [*sgd, *densenet]}
-      densenet_hog_center: {<<: [*sgd, *joint]}
-      pretrained: {method: pretrained, label: DINOv2 + linear head, seeds: [0]}
-    variants:
-      plain: {<<: [*sgd, *plain]}
-      center: {<<: [*sgd, *center]}
-      hog: {<<: [*sgd, *hog]}
-      both: {<<: [*sgd, *both]}
-      lambda_low: {<<: [*sgd, *lambda_low]}
-      lambda_mid: {<<: [*sgd, *lambda_mid]}
-      lambda_high: {<<: [*sgd, *lambda_high]}
-      alpha_low: {<<: [*sgd, *alpha_low]}
-      alpha_high: {<<: [*sgd, *alpha_high]}
-      rate_low: {<<: [*rate_low, *sgd]}
-      rate_high: {<<: [*rate_high, *sgd]}
+      pretrained: {label: DINOv2 + linear head, seeds: [0]}

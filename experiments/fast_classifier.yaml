@@ -26,8 +26,7 @@ variants:
     choose: {method.buckets: [2, 4, 8, 16]}
     choose_by: val/map
   # What the paper leaves open.
-  buckets_4: {method: ssim_bucket_svm, method.buckets: 4, label: "Buckets + SVM, k = 4", seeds: [0]}
-  buckets_16: {method: ssim_bucket_svm, method.buckets: 16, label: "Buckets + SVM, k = 16", seeds: [0]}
+  buckets: {method: ssim_bucket_svm, sweep: {method.buckets: [2, 4, 8, 16]}, label: SSIM buckets + SVM, seeds: [0]}
   svm_pixels: {method: svm, method.features: pixels, label: "SVM, pixels", seeds: [0]}
   buckets_pixels: {method: ssim_bucket_svm, method.features: pixels, label: "Buckets + SVM, pixels, k = 4", seeds: [0]}
 
@@ -68,7 +67,7 @@ tables:
     note: Unless a row says otherwise, the features are dense SIFT.
     metrics: [map]
     methods:
-      [svm, ssim_bucket_svm, buckets_4, buckets_16, svm_liblinear, buckets_liblinear, svm_pixels, buckets_pixels]
+      [svm, ssim_bucket_svm, buckets, svm_liblinear, buckets_liblinear, svm_pixels, buckets_pixels]
 
 figures:
   fig6:
@@ -87,6 +86,13 @@ figures:
     draw: aeroexp.tasks.classification.figures.confusion_matrix
     methods: [ssim_bucket_svm]
     datasets: [spacecraft]
+  by_buckets:
+    title: MAP against the number of buckets
+    plot: line
+    x: method.buckets
+    y: map
+    log_x: true
+    methods: [svm, buckets]
 
 claims:
   map_above_kmeans_voc:
@@ -290,10 +296,10 @@ presets:
         methods: [svm]
   public:
     methods:
-      pretrained: &pretrained {method: pretrained, label: Pretrained DINOv2-S (ours)}
+      pretrained: {method: pretrained, label: Pretrained DINOv2-S (ours)}
   paper:
     methods:
-      pretrained: *pretrained
+      pretrained: {method: pretrained, label: Pretrained DINOv2-S (ours)}
     datasets: # both in full, VOC with its test archive; the paper's spacecraft are private
       voc: {dataset: voc2007, label: VOC 2007, paper_items: 9963}
       caltech:

@@ -33,7 +33,7 @@ datasets:
 tables:
   table1:
     title: Krawtchouk invariants, log|Q|, of three patches
-    note: &changes >-
+    note: >-
       Shifted is 10 px right and up, turned is 10° clockwise. The theory covers a whole object on
       black; a patch cut afresh from the changed scene has other content.
     draw: aeroexp.papers.scene_matching.figures.descriptors
@@ -41,7 +41,7 @@ tables:
     datasets: [known]
   table2:
     title: The same after PCA
-    note: *changes
+    note: The patches are changed as in table1.
     draw: aeroexp.papers.scene_matching.figures.descriptors
     options: {prefix: "y"}
     methods: [krawtchouk_bp]
@@ -62,16 +62,16 @@ tables:
     note: >-
       Krawtchouk + BP and the nearest training patch never look at the visible image: they recall
       the places of their training patches. Times include all work on the visible image.
-    metrics: [match_rate, error_median_px, latency_ms_p50]
+    metrics: [match_rate, scene_match_rate, error_median_px, latency_ms_p50]
     conditions: [rotation_0]
   rotation:
     title: Share within 5 px, by rotation
     metrics: [match_rate]
-    conditions: &rotations [rotation_0, rotation_5, rotation_10, rotation_15]
+    conditions: [rotation_0, rotation_5, rotation_10, rotation_15]
   open_choices:
     title: Share within 5 px in the known scene, with other choices where the paper leaves them open
     metrics: [match_rate]
-    conditions: *rotations
+    conditions: [rotation_0, rotation_5, rotation_10, rotation_15]
     methods: [krawtchouk_bp, bp_p, bp_no_pca, bp_turned, nearest_invariants, nearest_patch]
     datasets: [known]
 
@@ -79,29 +79,40 @@ figures:
   fig1:
     title: The three infrared patches of table1
     draw: aeroexp.papers.scene_matching.figures.studied_patches
-    <<: &paper {methods: [krawtchouk_bp], datasets: [known]}
+    methods: [krawtchouk_bp]
+    datasets: [known]
   fig2:
     title: The network's training curve
     draw: aeroexp.papers.scene_matching.figures.training_curve
-    <<: *paper
+    methods: [krawtchouk_bp]
+    datasets: [known]
   fig3:
     title: Krawtchouk + BP on the first video pair
     draw: aeroexp.tasks.matching.figures.pair
-    <<: *paper
+    methods: [krawtchouk_bp]
+    datasets: [known]
   fig4:
     title: Krawtchouk + BP on the second video pair
     draw: aeroexp.tasks.matching.figures.pair
     options: {scene: 2}
-    <<: *paper
+    methods: [krawtchouk_bp]
+    datasets: [known]
   fig5:
     title: Rotated patches, and the error of Krawtchouk + BP
     draw: aeroexp.papers.scene_matching.figures.rotated_patches
-    <<: *paper
+    methods: [krawtchouk_bp]
+    datasets: [known]
   unseen_pair:
     title: Structure correlation on an unseen pair
     draw: aeroexp.tasks.matching.figures.pair
     methods: [structure_correlation]
     datasets: [unseen]
+  by_rotation:
+    title: Share within 5 px, against the patch's rotation
+    plot: line
+    x: strength
+    y: match_rate
+    x_label: Rotation (degrees)
   errors:
     title: Share of patches within each distance, over all rotations
     draw: aeroexp.tasks.matching.figures.error_curves

@@ -13,7 +13,8 @@ from aeroexp.commands.session import Session
 from aeroexp.config.compose import expand
 from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import digest
-from aeroexp.report.experiment import Entry, Experiment, Output
+from aeroexp.report.experiment import Entry, Experiment, Point
+from aeroexp.report.outputs import Output
 from aeroexp.report.report import Report
 from aeroexp.report.results import Results
 from aeroexp.report.view import Run
@@ -72,14 +73,17 @@ def compare(
         if metric not in known:
             raise UserError(f"No run has the metric '{metric}'. {suggest(metric, known)}")
 
-    entries, datasets, tables, stored = {}, {}, {}, {}
+    entries, datasets, tables, stored, figures = {}, {}, {}, {}, dict[str, Output]()
     for number, (dataset, rows) in enumerate(_rows_by_dataset(records).items(), 1):
         _require_same_test(rows)
         labelled = dict(zip(_labels(rows), rows, strict=True))
         labelled = _best_of_each_method(labelled, select) if select else labelled
         keys = [f"row{number}_{index}" for index in range(len(labelled))]
         for key, (label, row) in zip(keys, labelled.items(), strict=True):
-            entries[key], stored[key, dataset] = Entry(label=label), row.records
+            method, varying = row.setting["method"], _varying(row, list(labelled.values()))
+            at = {name: row.setting[name] for name in varying}
+            entries[key] = Entry(label=label, point=Point(of=key, label=method, at=at))
+            stored[key, dataset] = row.records
         datasets[dataset] = Entry()
         first = rows[0].runs[0]
         shown = metrics or [name for name in first.task.metrics if name in first.metrics][:3]
@@ -98,12 +102,33 @@ def compare(
                 metrics=[*shown],
                 paired=True,
             )
+            plots = _plots({key: entries[key] for key in keys}, dataset, shown[0])
+            figures |= {f"figure{number}_{word}": plot for word, plot in plots.items()}
     spec = Experiment(
-        name=name, title="Comparison", variants=entries, datasets=datasets, tables=tables
+        name=name,
+        title="Comparison",
+        variants=entries,
+        datasets=datasets,
+        tables=tables,
+        figures=figures,
     )
-    report = Report.of(Results(spec, stored, trust=False), with_figures=False)
+    report = Report.of(Results(spec, stored, trust=False), with_worst_cases=False)
     report.write(Path("reports", name))
     return report
+
+
+def _plots(rows: dict[str, Entry], dataset: str, metric: str) -> dict[str, Output]:
+    """A line against each number that varies; without one, a bar for each row."""
+    settings = [entry.point.at for entry in rows.values() if entry.point]
+    common: dict[str, Any] = {"y": metric, "datasets": [dataset], "methods": list(rows)}
+    plots = {}
+    for key in dict.fromkeys(key for setting in settings for key in setting):
+        values = [setting[key] for setting in settings if key in setting]
+        if all(type(value) in (int, float) for value in values):
+            sizes = sorted({abs(value) for value in values} - {0})
+            log_x = len(sizes) > 2 and sizes[-1] >= 8 * sizes[0] and sizes[1] >= 1.5 * sizes[0]
+            plots[re.sub(r"\W", "_", key)] = Output(plot="line", x=key, log_x=log_x, **common)
+    return plots or {"methods": Output(plot="bars", **common)}
 
 
 def _chosen(words: Sequence[str], experiment: str | None, where: str | None) -> list[Record]:
@@ -186,22 +211,25 @@ def _require_same_test(rows: list[_Row]) -> None:
         )
 
 
+def _varying(row: _Row, rows: list[_Row]) -> dict[str, list[Any]]:
+    """The keys that set a row apart from its method's other rows, with the values of them all."""
+    own = row.setting
+    siblings = [other.setting for other in rows if other.setting["method"] == own["method"]]
+    keys = dict.fromkeys(key for setting in (own, *siblings) for key in setting)
+    varying = [k for k in keys if any(repr(s.get(k)) != repr(own.get(k)) for s in siblings)]
+    varying = [k for k in varying if k.partition(".")[0] not in varying or "." not in k]
+    varying = [k for k in varying if k != "code"] or varying
+    return {key: [setting.get(key) for setting in siblings] for key in varying if key in own}
+
+
 def _labels(rows: list[_Row]) -> list[str]:
-    """The method's name, and whatever sets a row apart from the method's other rows."""
     labels = []
     for row in rows:
-        own = row.setting
-        siblings = [other.setting for other in rows if other.setting["method"] == own["method"]]
-        keys = dict.fromkeys(key for setting in (own, *siblings) for key in setting)
-        varying = [k for k in keys if any(repr(s.get(k)) != repr(own.get(k)) for s in siblings)]
-        varying = [k for k in varying if k.partition(".")[0] not in varying or "." not in k]
-        varying = [k for k in varying if k != "code"] or varying
         words = [
-            f"{key.removeprefix('method.')}={_brief(own[key], [s.get(key) for s in siblings])}"
-            for key in varying
-            if key in own
+            f"{key.removeprefix('method.')}={_brief(row.setting[key], values)}"
+            for key, values in _varying(row, rows).items()
         ]
-        label = " ".join([own["method"], *words])
+        label = " ".join([row.setting["method"], *words])
         labels.append(f"{label} run={row.records[0].run_id[:8]}" if label in labels else label)
     return labels
 

@@ -58,6 +58,8 @@ class Plan:
             own = {"experiment": experiment.name, **experiment.overrides_of(pair)}
             applicable = _applicable(session, own, extra)
             used |= set(applicable)
+            _require_unswept(experiment.method(pair[0]), applicable)
+            _require_unswept(experiment.datasets[pair[1]], applicable)
             self._overrides[pair] = own | applicable
             if reason := fetcher.missing(own | applicable):
                 experiment.unavailable.setdefault(pair[1], {})[pair[0]] = reason
@@ -75,6 +77,7 @@ class Plan:
             # A run may log values of its own, so only a name that is nearly a metric's is refused.
             if metric not in known and difflib.get_close_matches(metric, known, cutoff=0.9):
                 raise UserError(f"There is no metric '{metric}'. {suggest(metric, known)}")
+        self._require_plotted_settings()
         require_like_for_like(experiment, self.jobs)
 
     @property
@@ -97,7 +100,7 @@ class Plan:
             self.experiment.chosen.setdefault(pair[1], {})[pair[0]] = text
 
     def timed(self) -> list[Job]:
-        """The jobs whose times stand in a table or a claim."""
+        """The jobs whose times stand in a table, a plot or a claim."""
         uses = self._metrics_used()
         pairs = [pair for pair, name, known in uses if name in known and known[name].timing]
         return [job for pair in dict.fromkeys(pairs) for job in self.jobs[pair]]
@@ -137,13 +140,21 @@ class Plan:
         tables = (open_dataset(job.recipe).splits() for job in self.jobs[pair])
         return {item for table in tables for item in table.loc[table["part"] == "test", "item"]}
 
+    def _require_plotted_settings(self) -> None:
+        for name, figure in self.experiment.figures.items():
+            jobs = [self.jobs[p][0] for p in self.experiment.pairs_of(figure) if p in self.jobs]
+            known = {*GROUPS, *(key for job in jobs for key in flatten(job.config))}
+            for x in figure.xs if jobs else []:
+                if "." in x and x not in known:
+                    raise UserError(f"figures.{name}.x: no run has '{x}'. {suggest(x, known)}")
+
     def _metrics_used(self) -> Iterator[tuple[Pair, str, Mapping[str, Metric]]]:
-        """Each metric name that a table or a claim asks of a pair, with those that its task has."""
+        """Each metric that an output or a claim asks of a pair, with those that its task has."""
         uses = [
             (pair, metric.removeprefix("val/"))
-            for table in self.experiment.tables.values()
-            for pair in self.experiment.pairs_of(table)
-            for metric in table.metrics or []
+            for output in [*self.experiment.tables.values(), *self.experiment.figures.values()]
+            for pair in self.experiment.pairs_of(output)
+            for metric in self.experiment.metrics_of(output)
         ]
         for claim in self.experiment.claims.values():
             uses += [((t.method, t.dataset), t.metric) for t in Expression(claim.measure).terms]
@@ -151,6 +162,16 @@ class Plan:
         for pair, name in dict.fromkeys(uses):
             if pair in tasks:
                 yield pair, name, {**tasks[pair].metrics, **SHARED_METRICS}
+
+
+def _require_unswept(entry: Entry, extra: Overrides) -> None:
+    """An override of a swept key would give every point one value, under different labels."""
+    for key in extra:
+        if entry.point and key.lstrip("+~") in entry.point.at:
+            raise UserError(
+                f"'{entry.point.of}' sweeps {key}, so the command cannot set it. Change the "
+                "sweep, in the experiment or in a file that extends it."
+            )
 
 
 def _available(fetcher: Fetcher, entry: Entry) -> Entry:

@@ -37,7 +37,7 @@ def require_like_for_like(experiment: Experiment, jobs: Mapping[Pair, Sequence[J
 
 
 def _comparisons(experiment: Experiment) -> Iterator[tuple[str, list[Term]]]:
-    """The terms of each claim, and of each column of a table."""
+    """The terms of each claim, of each column of a table, and at each x of a plot."""
     for name, claim in experiment.claims.items():
         yield f"The claim {name}", Expression(claim.measure).terms
     for name, table in experiment.tables.items():
@@ -45,6 +45,14 @@ def _comparisons(experiment: Experiment) -> Iterator[tuple[str, list[Term]]]:
         for metric, condition in itertools.product(table.metrics or [""], conditions):
             terms = [Term(metric, *pair, condition) for pair in experiment.pairs_of(table)]
             yield f"The table {name}", terms
+    for name, figure in experiment.figures.items():
+        for x, y in itertools.product(figure.xs, figure.ys):
+            condition = CLEAN if figure.conditions or x in ("strength", "condition") else None
+            at_each_x: dict[str, list[Term]] = {}
+            for pair in experiment.pairs_of(figure):
+                at = repr(experiment.overrides_of(pair).get(x)) if "." in x else ""
+                at_each_x.setdefault(at, []).append(Term(y, *pair, condition))
+            yield from ((f"The figure {name}", terms) for terms in at_each_x.values())
 
 
 def _tests_differ(*jobs: Job) -> bool:

@@ -46,8 +46,11 @@ def report(written: "Report", *, every_table: bool = False) -> str:
     blocks = []
     for name, table in written.tables.items():
         if every_table or name == written.results.experiment.main_table:
-            grid = aligned([table.header, *([cell.text for cell in row] for row in table.rows)])
-            blocks.append("\n".join([table.title, grid, *table.notes, *table.data]))
+            grid = table.grid
+            lines = [grid.header, *([cell.text for cell in row] for row in grid.rows)]
+            blocks.append(
+                "\n".join([table.title, aligned(lines, grid.stub), *table.notes, *table.data])
+            )
     if verdicts := written.verdicts():
         blocks.append(f"Claims: {', '.join(f'{word} {n}' for word, n in verdicts.most_common())}")
     return "\n\n".join(["", *blocks, f"Report: {written.folder}/index.html"])[1:]

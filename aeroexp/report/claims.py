@@ -28,6 +28,13 @@ class Finding:
     basis: str = ""
     run_ids: list[str] = field(default_factory=list)
 
+    @property
+    def macros(self) -> dict[str, str]:
+        """Its parts, as macros.tex names them."""
+        value, bracket, interval = self.measured.partition(" [")
+        found = {"": value, "/interval": f"[{interval}" if bracket else "–"}
+        return found | {"/verdict": self.verdict, "/text": self.text, "/claimed": self.claimed}
+
 
 def examine(claim: Claim, results: Results) -> Finding:
     expression = Expression(claim.measure)

@@ -5,22 +5,33 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from aeroexp.errors import suggest
-from aeroexp.report.expression import Expression
+from aeroexp.config.compose import GROUPS
+from aeroexp.report.expression import Expression, value_text
+from aeroexp.report.labels import Label, joined, text_of
+from aeroexp.report.outputs import STRICT, Output
 
 Pair = tuple[str, str]  # a method's name and a dataset's
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+def is_setting(key: str) -> bool:
+    return key.partition(".")[0] in GROUPS
+
+
+class Point(BaseModel):
+    """Where an entry lies in the sweep that it was written out from."""
+
+    model_config = STRICT
+    of: str
+    label: Label
+    at: dict[str, Any]
 
 
 class Entry(BaseModel):
     """A method or a dataset. Every key but these is an override."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
-    label: str | None = None
+    label: Label | None = None
     seeds: Annotated[list[int], Field(min_length=1)] | None = None
     paper_items: PositiveInt | None = None
     note: str | None = None
@@ -28,7 +39,9 @@ class Entry(BaseModel):
     folds: Annotated[int, Field(ge=2)] | None = None
     choose: dict[str, list[Any]] = {}
     choose_by: str | None = None
-    like: str | None = None
+    like: str | list[str] | None = None
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    point: Point | None = None
     otherwise: "Entry | None" = None
 
     @property
@@ -36,22 +49,8 @@ class Entry(BaseModel):
         return self.model_extra or {}
 
 
-class Output(_Strict):
-    """A table or a figure."""
-
-    title: str
-    note: str | None = None
-    methods: list[str] | None = None
-    datasets: list[str] | None = None
-    metrics: list[str] | None = None
-    conditions: list[str] | None = None
-    relative_to: str | None = None
-    paired: bool = False
-    draw: str | None = None
-    options: dict[str, Any] = {}
-
-
-class Claim(_Strict):
+class Claim(BaseModel):
+    model_config = STRICT
     text: str
     measure: str
     above: float | None = None
@@ -73,7 +72,8 @@ class Claim(_Strict):
         return self
 
 
-class Experiment(_Strict):
+class Experiment(BaseModel):
+    model_config = STRICT
     name: str
     preset: str | None = None
     title: str = ""
@@ -81,6 +81,8 @@ class Experiment(_Strict):
     main_table: str | None = None
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] = [0, 1, 2]
     overrides: dict[str, Any] = {}
+    names: dict[str, Label] = {}
+    settings: dict[str, Entry] = {}
     methods: dict[str, Entry] = {}
     variants: dict[str, Entry] = {}
     datasets: dict[str, Entry] = {}
@@ -97,22 +99,69 @@ class Experiment(_Strict):
         return entry or Entry.model_validate({"method": name})
 
     def methods_of(self, output: Output) -> list[str]:
-        chosen = self._chosen(output.methods, self.methods)
-        return self._chosen([*chosen, *filter(None, [output.relative_to])], self.methods)
+        chosen = list(self.methods) if output.methods is None else output.methods
+        named = [*chosen, *filter(None, [output.relative_to])]
+        return self._chosen(named, self.methods | self.variants)
 
     def datasets_of(self, output: Output) -> list[str]:
         return self._chosen(output.datasets, self.datasets)
 
     def _chosen(self, named: list[str] | None, section: dict[str, Entry]) -> list[str]:
-        added = [name for name in section if name in self.added]
-        names = list(section) if named is None else named
-        names = [each for name in names for each in (added if name == "added" else [name])]
-        return [name for name in dict.fromkeys(names) if name not in self.removed]
+        """`added` and the name of a sweep each stand for several entries."""
+        groups: dict[str, list[str]] = {"added": []}
+        for name, entry in section.items():
+            written = entry.point.of if entry.point else name
+            groups.setdefault(written, []).append(name)
+            groups["added"] += [name] if written in self.added else []
+        names = [
+            n for name in (section if named is None else named) for n in groups.get(name, [name])
+        ]
+        return [name for name in dict.fromkeys(names) if not self._is_removed(name)]
+
+    def _is_removed(self, name: str) -> bool:
+        return name.partition("[")[0] in self.removed
+
+    def entry_of(self, method: str) -> str:
+        """The name under which it was written: that of its sweep, if it is in one."""
+        point = self.method(method).point
+        return point.of if point else method
+
+    def metrics_of(self, output: Output) -> list[str]:
+        xs = [x for x in output.xs if not is_setting(x) and x not in ("strength", "condition")]
+        return [*(output.metrics or []), *output.ys, *xs]
+
+    def names_of(self, key: str, output: Output, default: str | None = None) -> list[str]:
+        """What to call a metric, a condition or a setting. Several names are nested headings."""
+        name = output.names.get(key) or self.names.get(key) or default or key
+        return [text_of(each) for each in (name if isinstance(name, list) else [name])]
+
+    def label_at(self, point: Point, without: str = "") -> str:
+        words = [
+            joined(text_of(self.names.get(key, key.rpartition(".")[2])), f" = {value_text(value)}")
+            for key, value in point.at.items()
+            if key != without
+        ]
+        return joined(text_of(point.label), *words, by=", ")
+
+    def method_series(self, name: str, x: str) -> str:
+        """The label of the line that a method lies on, in a plot against `x`."""
+        entry = self.method(name)
+        if entry.point and not is_setting(x) and x not in ("strength", "condition"):
+            return text_of(entry.point.label)  # against a metric, a sweep is one trade-off
+        return self._series(name, entry, x)
+
+    def dataset_series(self, name: str, x: str) -> str:
+        return self._series(name, self.datasets[name], x)
+
+    def _series(self, name: str, entry: Entry, x: str) -> str:
+        if entry.point and "." in x and x in entry.point.at:
+            return self.label_at(entry.point, without=x)
+        return text_of(entry.label or name)
 
     def overrides_of(self, pair: Pair) -> dict[str, Any]:
         method, dataset = self.method(pair[0]), self.datasets[pair[1]]
         base = {"method": pair[0], "dataset": dataset.like or pair[1], **self.overrides}
-        inherited = self.datasets[dataset.like].overrides if dataset.like else {}
+        inherited = self.datasets[str(dataset.like)].overrides if dataset.like else {}
         return base | inherited | dataset.overrides | method.overrides
 
     def pairs_of(self, output: Output) -> list[Pair]:
@@ -124,7 +173,7 @@ class Experiment(_Strict):
         pairs = [pair for output in outputs for pair in self.pairs_of(output)]
         for claim in self.claims.values():
             needed = [(term.method, term.dataset) for term in Expression(claim.measure).terms]
-            if not {name for pair in needed for name in pair} & set(self.removed):
+            if not any(self._is_removed(name) for pair in needed for name in pair):
                 pairs += needed
         return list(dict.fromkeys(pairs))
 
@@ -136,22 +185,10 @@ class Experiment(_Strict):
         return self.seeds[: min(len(entry.seeds or self.seeds) for entry in entries)]
 
     @pydantic.model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _has_a_main_table(self) -> Self:
         self.seeds = list(dict.fromkeys(self.seeds))
         if not self.tables:
             self.tables = {"table1": Output(title="Results")}
-        if not self.pairs():
-            raise ValueError("it needs at least one entry under methods and one under datasets")
-        likes = [entry.like for entry in self.datasets.values() if entry.like]
-        for name in [*likes, *(dataset for _, dataset in self.pairs())]:
-            if name not in self.datasets:
-                raise ValueError(f"'{name}' is not in datasets. {suggest(name, self.datasets)}")
-        used = {name for pair in self.pairs() for name in pair}
-        if unused := [name for name in self.added if name not in {*used, *self.removed}]:
-            raise ValueError(f"no table, figure or claim uses '{unused[0]}'; name it in one")
-        for name, figure in self.figures.items():
-            if not figure.draw:
-                raise ValueError(f"figures.{name} needs `draw`, the function that draws it")
         if self.main_table not in self.tables:
             self.main_table = next(iter(self.tables))
         return self

@@ -1,6 +1,6 @@
 """Finding experiment files, and applying their `extends` and presets."""
 
-from collections.abc import Iterator
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,13 @@ import yaml
 from omegaconf import OmegaConf
 
 from aeroexp.errors import UserError, suggest
+from aeroexp.report.entries import written_out
 from aeroexp.report.experiment import Experiment
+from aeroexp.report.experiment_checks import faults_as_written, faults_written_out
 
-_SECTIONS = ("overrides", "methods", "variants", "datasets", "tables", "figures", "claims")
-_OF_METHODS = {"choose", "choose_by", "developed_on"}
-_OF_DATASETS = {"folds", "like", "otherwise", "paper_items"}
+_ENTRIES = ("methods", "variants", "datasets")
+_SECTIONS = ("overrides", "names", "settings", *_ENTRIES, "tables", "figures", "claims")
+_TYPE = re.compile(r"str|bool|Latex|constrained-\w+|(literal|list|dict)\[.*")
 
 
 def built_in() -> dict[str, Path]:
@@ -44,47 +46,34 @@ def load(name: str, preset: str | None = None, seeds: Any = None) -> Experiment:
             _apply(merged, changes)
             if content is not chain[0]:
                 merged["added"] += [name for name in _names(merged) if name not in before]
-        if unread := next(_unread_keys(Experiment.model_validate(merged)), None):
-            raise UserError(f"{path}: {unread}")
+        for fault in faults_as_written(experiment := Experiment.model_validate(merged)):
+            raise ValueError(fault)
+        for fault in faults_written_out(
+            Experiment.model_validate(merged := written_out(experiment))
+        ):
+            raise ValueError(fault)
         merged |= {} if seeds is None else {"seeds": [seeds] if isinstance(seeds, int) else seeds}
         return Experiment.model_validate(merged)
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        reason = "no such key" if first["type"] == "extra_forbidden" else first["msg"]
-        parts = [str(path), where, reason.removeprefix("Value error, ")]
-        raise UserError(": ".join(filter(None, parts))) from error
+        raise UserError(f"{path}: {_explained(error)}") from error
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from error
     except AttributeError as error:
         raise UserError(f"{path}: each section must be a mapping, `name: {{...}}`.") from error
 
 
-def _unread_keys(experiment: Experiment) -> Iterator[str]:
-    """A message for each key that would have no effect, or another one than it seems to."""
-    sections = {name: getattr(experiment, name) for name in ("methods", "variants", "datasets")}
-    if "seed" in experiment.overrides:
-        yield "overrides.seed: write `seeds: [...]` at the top instead"
-    for section, entries in sections.items():
-        for name, entry in entries.items():
-            others = _OF_METHODS if section == "datasets" else _OF_DATASETS
-            for key in sorted(others & entry.model_fields_set):
-                yield f"{section}.{name}.{key}: it has no meaning under {section}"
-            if entry.choose_by and not entry.choose:
-                yield f"{section}.{name}.choose_by: it has no effect without `choose`"
-            if data_keys := [
-                key for key in entry.choose if not key.lstrip("+").startswith("method.")
-            ]:
-                yield f"{section}.{name}.choose: {data_keys[0]} is not a setting of the method"
-            count = len(entry.seeds or [])
-            firsts = (None, experiment.seeds[:count], list(range(count)))
-            if "seed" in entry.overrides or entry.seeds not in firsts:
-                yield (
-                    f"{section}.{name}: an entry runs the experiment's seeds, or the first of "
-                    f"them, as with `seeds: {experiment.seeds[:1]}`"
-                )
-    for name, output in {**experiment.figures, **experiment.tables}.items():
-        others = {"metrics", "conditions", "relative_to", "paired"} if output.draw else {"options"}
-        for key in sorted(others & output.model_fields_set):
-            yield f"{name}.{key}: it has no effect {'with' if output.draw else 'without'} `draw`"
+def _explained(error: pydantic.ValidationError) -> str:
+    """The first fault. A key that may be of several types has an error for each of them."""
+
+    def key_of(fault: Any) -> str:
+        return ".".join(str(part) for part in fault["loc"] if not _TYPE.fullmatch(str(part)))
+
+    first = max(error.errors()[:3], key=lambda fault: key_of(fault).count("."))
+    if first["type"] == "extra_forbidden":
+        return f"{key_of(first)}: no such key"
+    reasons = [each["msg"] for each in error.errors() if key_of(each) == key_of(first)]
+    reason = ", or ".join(dict.fromkeys(reasons)).replace(", or Input should be", ", or")
+    return ": ".join(filter(None, [key_of(first), reason.removeprefix("Value error, ")]))
 
 
 def _find(name: str, beside: Path) -> Path:
@@ -116,7 +105,7 @@ def _lineage(path: Path, descendants: tuple[Path, ...]) -> list[dict[str, Any]]:
 def _require_nulls_remove(chain: list[dict[str, Any]], path: Path) -> None:
     """A bare `my_method:` is YAML's null, and would silently add nothing."""
     layers = [*chain, *(p or {} for each in chain for p in (each.get("presets") or {}).values())]
-    for section in ("methods", "variants", "datasets"):
+    for section in _ENTRIES:
         entries = [pair for layer in layers for pair in (layer.get(section) or {}).items()]
         defined = {name for name, entry in entries if entry is not None}
         for name, _ in entries:
@@ -143,4 +132,4 @@ def _apply(merged: dict[str, Any], changes: dict[str, Any]) -> None:
                 section[name] = entry
                 continue
             section.pop(name, None)
-            merged["removed"] += [name] if key in ("methods", "variants", "datasets") else []
+            merged["removed"] += [name] if key in _ENTRIES else []

@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from aeroexp.report import spans
@@ -27,6 +27,28 @@ class Term(NamedTuple):
     method: str
     dataset: str
     condition: str | None = None
+
+
+def value_text(value: object) -> str:
+    """A setting as YAML spells it. 1.0 and 1 are the same."""
+    if isinstance(value, bool) or value is None:
+        return {True: "true", False: "false", None: "null"}[value]
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def point_name(entry: str, values: Iterable[object]) -> str:
+    """`ours[0.1]` is the entry `ours` where its sweep is at 0.1."""
+    return f"{entry}[{','.join(map(value_text, values))}]"
+
+
+def _name(node: ast.expr) -> str:
+    match node:
+        case ast.Subscript(value=entry, slice=at):
+            values = at.elts if isinstance(at, ast.Tuple) else [at]
+            return point_name(_name(entry), map(_name, values))
+        case ast.Constant(value=value):
+            return value_text(value)
+    return ast.unparse(node)
 
 
 class Expression:
@@ -55,7 +77,7 @@ class Expression:
             case ast.Call(func=ast.Name(id=name), args=[_, *_] as args) if name in _FUNCTIONS:
                 return self._apply(_FUNCTIONS[name], args)
             case ast.Call(func=ast.Name(id=name), args=[_, _] | [_, _, _] as args):
-                term = Term(name, *(ast.unparse(arg).strip("'") for arg in args))
+                term = Term(name, *map(_name, args))
                 self.terms += [] if term in self.terms else [term]
                 return operator.itemgetter(term)
         raise ValueError(f"'{ast.unparse(node)}' is not a number or METRIC(method, dataset)")

@@ -51,7 +51,8 @@ def values_in(content: dict[str, Any]) -> dict[str, Any]:
     """The part of a `results.json` that does not rest on an interval."""
 
     def value(cell: dict[str, Any]) -> object:
-        return [cell["mean"], cell["deviation"], cell["run_ids"] or _NUMBER.findall(cell["text"])]
+        words = _NUMBER.findall(cell["text"]) if cell["mean"] is None else []
+        return [cell["mean"], cell["deviation"], cell["run_ids"] or words]
 
     tables = content["tables"].items()
     return {

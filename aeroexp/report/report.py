@@ -1,27 +1,30 @@
 """A whole report: its content, and the files of `reports/NAME/`."""
 
-import base64
 import json
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import jinja2
+import pandas as pd
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
+from aeroexp.io.tables import csv_text
 from aeroexp.progress import progress
-from aeroexp.report import figures, formats
+from aeroexp.report import figures, formats, latex
 from aeroexp.report.claims import Finding, examine
 from aeroexp.report.experiment import Experiment, Pair
+from aeroexp.report.plots import Plot, plot_of
 from aeroexp.report.results import Results
-from aeroexp.report.tables import Table, tabulate
+from aeroexp.report.table import Table
+from aeroexp.report.tables import tabulate
+from aeroexp.report.templates import template
 from aeroexp.store.migrations import moved
 from aeroexp.store.names import renamed, stable_name, todays_path
 
 FORMAT = 2
-RESULTS, PAGE = "results.json", "index.html"
+RESULTS, PAGE, MACROS = "results.json", "index.html", "macros.tex"
 
 
 @dataclass
@@ -29,20 +32,40 @@ class Report:
     results: Results
     tables: dict[str, Table]
     claims: dict[str, Finding]
+    plots: dict[str, Plot]
     pictures: dict[str, figures.Picture] = field(default_factory=dict)
     folder: Path | None = None  # once it is written
     run_id: str | None = None  # of the MLflow run that holds it
 
     @classmethod
-    def of(cls, results: Results, *, with_figures: bool = True) -> "Report":
+    def of(
+        cls, results: Results, *, with_figures: bool = True, with_worst_cases: bool = True
+    ) -> "Report":
         experiment = results.experiment
-        wanted = figures.outputs(results) if with_figures else {}
+        wanted = figures.outputs(results) if with_worst_cases else experiment.figures
+        wanted = wanted if with_figures else {}
+        plots = {
+            name: plot_of(each, results) for name, each in experiment.figures.items() if each.plot
+        }
         return cls(
             results,
             {name: tabulate(output, results) for name, output in experiment.tables.items()},
             {name: examine(claim, results) for name, claim in experiment.claims.items()},
-            {name: figures.draw(wanted[name], results) for name in progress(wanted, "figures")},
+            plots,
+            {
+                n: figures.draw(wanted[n], results, plots.get(n))
+                for n in progress(wanted, "figures")
+            },
         )
+
+    @property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """The numbers of each table and each plot. A table wins if both have the same name."""
+        both: dict[str, Plot | Table] = {**self.plots, **self.tables}
+        return {name: each.to_frame() for name, each in both.items()}
+
+    def _repr_html_(self) -> str:
+        return "".join(table._repr_html_() for table in self.tables.values())
 
     def content(self) -> dict[str, Any]:
         """What `results.json` holds."""
@@ -56,7 +79,11 @@ class Report:
                 for (method, dataset), runs in self.results.stored_runs.items()
                 for run in runs
             ],
-            "tables": {name: asdict(table) for name, table in self.tables.items()},
+            "tables": {
+                name: asdict(table) | {"header": table.header}
+                for name, table in self.tables.items()
+            },
+            "plots": {name: asdict(plot) for name, plot in self.plots.items()},
             "claims": {name: asdict(finding) for name, finding in self.claims.items()},
         }
 
@@ -64,7 +91,18 @@ class Report:
         files: dict[str, str] = {}
         for name, table in self.tables.items():
             files |= formats.files_of(name, table)
-        return files
+        for name, plot in self.plots.items():
+            files[f"figures/{name}.csv"] = csv_text(plot.to_frame())
+        return files | {MACROS: latex.macros(self.results.experiment.name, self._macros())}
+
+    def _macros(self) -> dict[str, str]:
+        groups = [(name, plot.macros) for name, plot in self.plots.items()]
+        for name, table in self.tables.items():
+            groups += [(name, cell.macros) for row in table.rows for cell in row]
+        values = {f"{name}/{key}": text for name, texts in groups for key, text in texts.items()}
+        for name, finding in self.claims.items():
+            values |= {f"claim/{name}{key}": text for key, text in finding.macros.items()}
+        return values
 
     def files(self) -> dict[str, bytes]:
         texts = {
@@ -97,15 +135,7 @@ class Report:
         return Counter(finding.verdict for finding in self.claims.values())
 
     def page(self) -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("aeroexp.report", ""),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-        return environment.get_template("page.html").render(
+        return template("page.html").render(
             report=self,
             experiment=self.results.experiment,
             data=self.results.data_notes(self.results.experiment.pairs()),

@@ -10,12 +10,16 @@ from aeroexp.config.build import locate
 from aeroexp.errors import UserError
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Term
+from aeroexp.report.labels import joined, text_of
+from aeroexp.report.outputs import Output
 from aeroexp.report.statistics import Draws, Estimate, Measure, Resampling, estimate
 from aeroexp.report.view import Folds, Run
 from aeroexp.runner.restore import task_of
 from aeroexp.seeding import rng_for
 from aeroexp.store.names import path_of, stable_name
 from aeroexp.store.record import SPLITS, Record
+from aeroexp.tasks.drawing import Style
+from aeroexp.tasks.metrics import Metric
 
 UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
 ONE_SEED = "one seed hides how much a random method varies"
@@ -30,19 +34,36 @@ class Results:
         self.runs: dict[Pair, list[Run]] = {}
         for (method, dataset), stored in records.items():
             labels = self.method_label(method), self.dataset_label(dataset)
-            runs = [Run(record, *labels, task_of(record, trust=trust)) for record in stored]
+            style = self.styles.get(labels[0], Style.numbered(len(self.styles)))
+            runs = [Run(r, *labels, task_of(r, trust=trust), style=style) for r in stored]
             if k := experiment.datasets[dataset].folds:
                 repeats = (runs[start : start + k] for start in range(0, len(runs), k))
-                runs = [Folds(each[0].record, *labels, each[0].task, each) for each in repeats]
+                runs = [Folds(f[0].record, *labels, f[0].task, f, style=style) for f in repeats]
             self.runs[method, dataset] = runs
         self._draws: dict[tuple, Draws] = {}
         self._resamplings: dict[tuple[str, bool], Resampling] = {}
 
     def method_label(self, name: str) -> str:
-        return self.experiment.method(name).label or name
+        return text_of(self.experiment.method(name).label or name)
 
     def dataset_label(self, name: str) -> str:
-        return self.experiment.datasets[name].label or name
+        return text_of(self.experiment.datasets[name].label or name)
+
+    def metric_names(self, name: str, metric: Metric, output: Output, percent: bool) -> list[str]:
+        label = f"val {metric.label}" if name.startswith("val/") else metric.label
+        *groups, label = self.experiment.names_of(name, output, label)
+        return [*groups, joined(label, " (%)") if percent else label]
+
+    @cached_property
+    def styles(self) -> dict[str, Style]:
+        """A colour and a marker for each label that figures show, the main methods' first."""
+        experiment = self.experiment
+        entries = experiment.methods.items()
+        labels = [text_of(e.point.label if e.point else e.label or name) for name, e in entries]
+        for figure in sorted(experiment.figures.values(), key=lambda figure: not figure.plot):
+            methods = experiment.methods_of(figure)
+            labels += [experiment.method_series(name, x) for x in figure.xs for name in methods]
+        return {label: Style.numbered(n) for n, label in enumerate(dict.fromkeys(labels))}
 
     def runs_of(self, pairs: Iterable[Pair]) -> list[Run]:
         return [run for pair in pairs for run in self.runs.get(pair, [])]

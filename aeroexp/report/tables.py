@@ -1,175 +1,259 @@
-"""A table's numbers, before any format."""
+"""Filling a table, from an experiment's metrics or from the DataFrame of a `draw` function."""
 
 import itertools
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from aeroexp.report.experiment import Output, Pair
+from aeroexp.errors import UserError, suggest
+from aeroexp.report.cells import ABSENT, Cell, Notes, Numbers, macros_of, measured
 from aeroexp.report.expression import Term
-from aeroexp.report.results import ONE_SEED, UNTIMED, Results
+from aeroexp.report.labels import joined, text_of
+from aeroexp.report.outputs import Output
+from aeroexp.report.results import ONE_SEED, Results
+from aeroexp.report.table import Table
 from aeroexp.report.view import Run, run_ids
 from aeroexp.tasks.drawing import NothingToDraw
+from aeroexp.tasks.metrics import SHARE
 
-ABSENT = "–"
-
-
-@dataclass
-class Cell:
-    text: str
-    mean: float | None = None
-    deviation: float | None = None
-    run_ids: list[str] = field(default_factory=list)
-    best: bool = False
-    interval: list[float] | None = None
-    repeats: int = 0
+_SIGNIFICANT = 4  # digits of a drawn table's numbers
 
 
 @dataclass
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[Cell]]
-    data: list[str]  # a sentence on each dataset
-    notes: list[str]
-    run_ids: list[str]
+class _Column:
+    heading: Sequence[str]  # from the outermost group inwards
+    cells: list[Cell]
+    numbers: Numbers | None = None  # set where a quoted row has a value
+    bounds: tuple[float, float] = (-np.inf, np.inf)
 
 
 def tabulate(output: Output, results: Results) -> Table:
-    pairs = results.experiment.pairs_of(output)
+    experiment = results.experiment
+    pairs = experiment.pairs_of(output)
     runs = results.runs_of(pairs)
-    notes = [output.note] if output.note else []
-    table = Table(output.title, [], [], results.data_notes(pairs), notes, run_ids(runs))
+    notes = Notes([text_of(output.note)] if output.note else [])
+    title = text_of(output.title or "Results")
+    table = Table(title, results.data_notes(pairs), notes, run_ids(runs), output.transpose)
     try:
         if not runs:
             raise NothingToDraw("It has no runs.")
         if output.draw:
-            _fill_from_frame(table, results.function(output.draw)(runs, **output.options))
+            frame = results.function(output.draw)(runs, **output.options)
+            columns = list(_drawn_columns(frame, output, results))
+            rows = [[cell.text] for cell in columns[0].cells]
         else:
-            _fill_with_metrics(table, output, results, runs)
+            columns = _metric_columns(output, results, runs, notes)
+            rows = [[name, experiment.entry_of(name)] for name in experiment.methods_of(output)]
     except NothingToDraw as reason:
-        table.notes.append(str(reason))
+        notes.add(str(reason))
+        return table
+    table.rules = _rules(output, rows, experiment.removed)
+    _append_quoted(columns, output, notes)
+    for column in columns:
+        table.headings.append(
+            [*column.heading] if output.group_headers else [joined(*column.heading, by=": ")]
+        )
+    table.rows = [list(row) for row in zip(*(column.cells for column in columns), strict=True)]
     return table
 
 
-def _fill_from_frame(table: Table, frame: pd.DataFrame) -> None:
-    def cell(value: object) -> Cell:
-        if isinstance(value, float | np.floating):
-            return Cell(f"{value + 0:.4g}", float(value)) if np.isfinite(value) else Cell(ABSENT)
-        return Cell(ABSENT if value is None else str(value))
+def _rules(output: Output, rows: list[list[str]], removed: list[str]) -> list[int]:
+    """The rows that have a rule above them."""
+    last = {name: number for number, names in enumerate(rows) for name in names}
+    for name in output.rules_after:
+        if name not in {*last, *removed}:
+            raise UserError(f"rules_after: there is no row '{name}'. {suggest(name, last)}")
+    rules = {last[name] + 1 for name in output.rules_after if name in last} - {len(rows)}
+    return sorted(rules | ({len(rows)} if output.quoted else set()))
 
-    table.header = [str(name) for name in frame.columns]
-    table.rows = [[cell(value) for value in row] for row in frame.itertuples(index=False)]
+
+def _append_quoted(columns: list[_Column], output: Output, notes: Notes) -> None:
+    """They are never marked as best, since they come from another test."""
+    numeric = [column for column in columns if column.numbers]
+    for row in output.quoted:
+        label = text_of(row.label)
+        if len(row.values) != len(numeric):
+            raise UserError(
+                f"The quoted row '{label}' has {len(row.values)} values for {len(numeric)} "
+                "columns. Write null where the source has none."
+            )
+        values = iter(row.values)
+        for column in columns:
+            cell = Cell(joined(label, "‡")) if column is columns[0] else Cell()
+            if column.numbers and (value := next(values)) is not None:
+                if not column.bounds[0] <= value <= column.bounds[1]:
+                    raise UserError(
+                        f"The quoted row '{label}' has {value:g} for {column.heading[-1]}, which "
+                        f"is outside its range {list(column.bounds)}. Write 91% as 0.91."
+                    )
+                cell = Cell(column.numbers(value), value)
+            column.cells.append(cell)
+    if sources := list(dict.fromkeys(text_of(row.source) for row in output.quoted)):
+        notes.add(joined("‡ Quoted from ", joined(*sources, by="; "), ", not measured here."))
 
 
-def _fill_with_metrics(table: Table, output: Output, results: Results, runs: list[Run]) -> None:
+def _drawn_columns(frame: pd.DataFrame, output: Output, results: Results) -> Iterator[_Column]:
+    if not isinstance(frame, pd.DataFrame):
+        raise UserError(f"{output.draw} gave a {type(frame).__name__}, not a DataFrame.")
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(
+            names=[name or " " * n for n, name in enumerate(frame.index.names)]
+        )
+    keys = [[str(p) for p in (k if isinstance(k, tuple) else [k]) if p != ""] for k in frame]
+    known = {key for parts in keys for key in parts}
+    for key in sorted(set(output.keys_of_columns) - known):
+        raise UserError(f"{output.draw} gives no column '{key}'. {suggest(key, known)}")
+    for number, parts in enumerate(keys):
+        values = frame.iloc[:, number].tolist()
+        heading = [name for key in parts for name in results.experiment.names_of(key, output)]
+        column = _Column(heading or [""], [Cell(ABSENT if pd.isna(v) else str(v)) for v in values])
+        floats = {k: v for k, v in enumerate(values) if isinstance(v, float | np.floating)}
+        if floats:
+            finite = {k: float(value) for k, value in floats.items() if np.isfinite(value)}
+            percent, digits = output.in_percent(*parts), output.decimals_of(*parts[::-1])
+            if digits is None:
+                digits = _digits_for([value * (100 if percent else 1) for value in finite.values()])
+            column.numbers = numbers = Numbers(digits, percent)
+            for k in floats:
+                column.cells[k] = Cell(numbers(finite[k]), finite[k]) if k in finite else Cell()
+                if k in finite:
+                    column.cells[k].macros = {
+                        "/".join([str(frame.iat[k, 0]), *parts]): numbers(finite[k])
+                    }
+            if percent:
+                column.heading = [*heading[:-1], joined(heading[-1], " (%)")]
+            higher = not set(parts) & set(output.lower_is_better)
+            _mark(column.cells, column.cells, output.mark or "none", higher)
+        yield column
+
+
+def _digits_for(values: list[float]) -> int:
+    """The fewest decimals that show all that the largest value's significant digits would."""
+    largest = max(map(abs, values), default=0) or 1
+    most = max(_SIGNIFICANT - 1 - int(np.floor(np.log10(largest))), 0)
+    return next(n for n in range(most + 1) if all(round(v, n) == round(v, most) for v in values))
+
+
+def _metric_columns(
+    output: Output, results: Results, runs: list[Run], notes: Notes
+) -> list[_Column]:
     experiment = results.experiment
     methods, datasets = experiment.methods_of(output), experiment.datasets_of(output)
     metrics = output.metrics or [next(iter(runs[0].task.metrics))]
     conditions: list[str | None] = [*output.conditions] if output.conditions else [None]
-    reference = output.relative_to
-    table.header = ["Method"]
-    table.rows = [[Cell(results.method_label(method))] for method in methods]
+    reference, columns = output.relative_to, []
     for dataset, name, condition in itertools.product(datasets, metrics, conditions):
         metric = (results.runs_of((m, dataset) for m in methods) or runs)[0].metric(name)
-        label = f"val {metric.label}" if name.startswith("val/") else metric.label
-        parts = [
-            results.dataset_label(dataset) if len(datasets) > 1 else None,
-            label if len(metrics) > 1 or len(datasets) * len(conditions) == 1 else None,
-            condition if len(conditions) > 1 else None,
-        ]
-        cells = [_cell(results, (method, dataset), name, condition, table) for method in methods]
+        percent = output.in_percent(name, is_share=metric.bounds == SHARE)
+        digits = output.decimals_of(name)
+        numbers = Numbers(
+            max(metric.digits - 2 * percent, 0) if digits is None else digits, percent
+        )
+        label = results.metric_names(name, metric, output, percent)
+        heading = []
+        if len(datasets) > 1:
+            heading += experiment.names_of(dataset, output, results.dataset_label(dataset))
+        if len(metrics) > 1 or len(datasets) * len(conditions) == 1:
+            heading += label
+        else:
+            notes.add(joined("Values: ", joined(*label, by=": "), "."))
+        if condition and len(conditions) > 1:
+            heading += experiment.names_of(condition, output)
+
         terms = [Term(name, method, dataset, condition) for method in methods]
-        alike = _on_shared_splits(results, terms, cells, table)
+        cells = [measured(results, term, notes) for term in terms]
+        alike = _on_shared_splits(results, terms, cells, notes)
         if metric.ranked:
-            _mark_best(cells, alike, max if metric.higher_is_better else min)
-        heading = ": ".join(filter(None, parts))
-        columns = {heading: cells}
+            _mark(cells, alike, output.mark or "best", metric.higher_is_better)
         if output.paired:
-            reference = reference or _best(methods, cells)
-            position = methods.index(reference)
-            columns = {heading: _differences(results, terms, cells, position, table)}
-        elif reference in methods:
-            base = alike[methods.index(reference)]
-            columns[f"{heading}, relative"] = [_ratio(cell, base) for cell in alike]
-        for heading, column in columns.items():
-            table.header.append(heading)
-            for row, cell in zip(table.rows, column, strict=True):
-                row.append(cell)
-        if parts[1] is None:
-            _note(table, f"Values: {label}.")
+            best = (m for m, cell in zip(methods, cells, strict=True) if cell.best)
+            reference = reference or next(best, methods[0])
+            base = methods.index(reference)
+            columns.append(
+                _Column(heading, _differences(results, terms, cells, base, numbers, notes))
+            )
+            continue
+        columns.append(_Column(heading, cells, numbers, metric.bounds))
+        for term, cell in zip(terms, cells, strict=True):
+            cell.macros = macros_of(term, cell, numbers)
+        if reference in methods:
+            base_cell = alike[methods.index(reference)]
+            ratios = [_ratio(*each, base_cell) for each in zip(terms, alike, strict=True)]
+            columns.append(_Column([*heading[:-1], joined(heading[-1], ", relative")], ratios))
     if len(conditions) == 1 and conditions[0]:
-        _note(table, f"Condition: {conditions[0]}.")
+        notes.add(joined("Condition: ", *experiment.names_of(conditions[0], output)[-1:], "."))
     if output.paired:
         against = results.method_label(str(reference))
-        _note(table, f"Each minus {against}, with a 95% interval, paired over units and seeds.")
+        notes.add(
+            joined("Each minus ", against, ", with a 95% interval, paired over units and seeds.")
+        )
     else:
-        _note(table, "Mean ± standard deviation over n seeds.")
+        _write_means(columns, output, notes)
+    labels = [experiment.names_of(m, output, results.method_label(m))[-1] for m in methods]
+    return [
+        _Column(experiment.names_of("method", output, "Method"), list(map(Cell, labels))),
+        *columns,
+    ]
 
 
-def _cell(results: Results, pair: Pair, name: str, condition: str | None, table: Table) -> Cell:
-    all_runs = results.runs.get(pair, [])
-    runs = results.timed_alike(name, all_runs)
-    if len(runs) < len(all_runs):
-        _note(table, f"Left out: times that were {UNTIMED}.")
-    if results.experiment.why_unavailable(pair):
-        return Cell("not fetched")
-    values = [(run, v) for run in runs if np.isfinite(v := run.value(name, condition).item())]
-    if not values:
-        if runs and condition not in (None, *runs[0].record.summary.conditions):
-            _note(table, f"{runs[0].method} was not tested under {condition}.")
-        return Cell(ABSENT)
-    metric, numbers = runs[0].metric(name), np.array([value for _, value in values])
-    if metric.timing:
-        _note(table, f"Timed on {results.timing_machine}.")
-    mean, deviation = float(numbers.mean()), float(numbers.std(ddof=1)) if len(values) > 1 else None
-    text = f"{mean:.{metric.digits}f}"
-    text += "" if deviation is None else f" ± {deviation:.{metric.digits}f}"
-    if results.is_developed_on(pair) and not metric.timing:
-        text += "†"
-        _note(table, "† On data that the method's defaults were chosen on, wholly or in part.")
-    ids = run_ids(run for run, _ in values)
-    return Cell(f"{text} (n={len(values)})", mean, deviation, ids, repeats=len(values))
+def _write_means(columns: list[_Column], output: Output, notes: Notes) -> None:
+    counts = sorted({cell.repeats for column in columns for cell in column.cells} - {0})
+    for column in columns:
+        for cell in column.cells:
+            if column.numbers and cell.mean is not None:
+                cell.text = column.numbers(cell.mean)
+                if output.std and cell.deviation is not None:
+                    cell.text += f" ± {column.numbers(cell.deviation)}"
+                cell.text += "†" * cell.developed
+                cell.text += f" (n={cell.repeats})" if output.n and counts != [1] else ""
+    if counts == [1]:
+        notes.add("One seed.")
+    elif counts:
+        seeds = "n" if output.n else " or ".join(map(str, counts))
+        notes.add(f"Mean{' ± standard deviation' * output.std} over {seeds} seeds.")
 
 
-def _ratio(cell: Cell, base: Cell) -> Cell:
+def _ratio(term: Term, cell: Cell, base: Cell) -> Cell:
     if cell.mean is None or not base.mean:
-        return Cell(ABSENT)
+        return Cell()
     ratio = cell.mean / base.mean
-    return Cell(f"{ratio:.2f}×", ratio, None, list(dict.fromkeys(cell.run_ids + base.run_ids)))
-
-
-def _best(methods: list[str], cells: list[Cell]) -> str:
-    return next((name for name, cell in zip(methods, cells, strict=True) if cell.best), methods[0])
+    result = Cell(f"{ratio:.2f}×", ratio, None, list(dict.fromkeys(cell.run_ids + base.run_ids)))
+    result.macros = {f"{k}/relative": v for k, v in macros_of(term, result, Numbers(2)).items()}
+    return result
 
 
 def _differences(
-    results: Results, terms: list[Term], cells: list[Cell], base: int, table: Table
+    results: Results,
+    terms: list[Term],
+    cells: list[Cell],
+    base: int,
+    numbers: Numbers,
+    notes: Notes,
 ) -> list[Cell]:
     def difference(term: Term, cell: Cell) -> Cell:
         runs = results.runs_of((t.method, t.dataset) for t in (term, terms[base]))
         ids = list(dict.fromkeys(cell.run_ids + cells[base].run_ids))
         if term == terms[base] or len(ids) < len(run_ids(runs)) or not cell.run_ids:
-            return Cell(ABSENT)
+            return Cell()
         found = results.measure(lambda v: v[term] - v[terms[base]], [term, terms[base]])
         if results.rests_on_one_seed([term, terms[base]]):
-            _note(table, f"An interval from one seed is that run's alone: {ONE_SEED}.")
-        digits = runs[0].metric(term.metric).digits
-        result = Cell(f"{found.value:+.{digits}f}", found.value, None, ids)
+            notes.add(f"An interval from one seed is that run's alone: {ONE_SEED}.")
+        result = Cell(numbers(found.value, "+"), found.value, None, ids)
         if np.isfinite(found.low):
             result.interval = [found.low, found.high]
-            result.text += f" [{found.low:+.{digits}f}, {found.high:+.{digits}f}]"
+            result.text += f" [{numbers(found.low, '+')}, {numbers(found.high, '+')}]"
         else:
             result.text += " (no interval)"
+        result.macros = macros_of(term, result, numbers, "+")
         return result
 
     return [difference(term, cell) for term, cell in zip(terms, cells, strict=True)]
 
 
 def _on_shared_splits(
-    results: Results, terms: list[Term], cells: list[Cell], table: Table
+    results: Results, terms: list[Term], cells: list[Cell], notes: Notes
 ) -> list[Cell]:
     """The cells as they compare: over the splits that every row was tested on."""
     compared = results.compared([t for t, cell in zip(terms, cells, strict=True) if cell.run_ids])
@@ -177,21 +261,22 @@ def _on_shared_splits(
     for term, cell in zip(terms, cells, strict=True):
         runs = [run for run in compared.get(term, []) if run.record.run_id in cell.run_ids]
         if runs and len(runs) < cell.repeats:
-            _note(table, "Rows with fewer seeds are compared on the splits that they share.")
+            notes.add("Rows with fewer seeds are compared on the splits that they share.")
             values = [run.value(term.metric, term.condition).item() for run in runs]
             cell = Cell("", float(np.mean(values)), None, run_ids(runs))
         alike.append(cell)
     return alike
 
 
-def _mark_best(cells: list[Cell], alike: list[Cell], best: Callable[..., float]) -> None:
-    """A cell is the best if it is so both as shown and on the shared splits."""
-    shown, shared = ([c.mean for c in each if c.mean is not None] for each in (cells, alike))
-    if len(shown) > 1:
-        for cell, other in zip(cells, alike, strict=True):
-            cell.best = cell.mean == best(shown) and other.mean == best(shared)
-
-
-def _note(table: Table, text: str) -> None:
-    if text not in table.notes:
-        table.notes.append(text)
+def _mark(cells: list[Cell], alike: list[Cell], mark: str, higher_is_better: bool) -> None:
+    """A cell has a place if it has it both as shown and on the shared splits."""
+    shown, shared = (
+        sorted({c.mean for c in each if c.mean is not None}, reverse=higher_is_better)
+        for each in (cells, alike)
+    )
+    if mark == "none" or sum(cell.mean is not None for cell in cells) < 2:
+        return
+    for cell, other in zip(cells, alike, strict=True):
+        if cell.mean is not None and other.mean is not None:
+            places = {shown.index(cell.mean), shared.index(other.mean)}
+            cell.best, cell.second = places == {0}, mark == "top_two" and places == {1}

@@ -1,7 +1,7 @@
 """A stored run as figures see it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aeroexp.store.record import CURVES, EXHIBITS, Record
-from aeroexp.tasks.drawing import NothingToDraw
+from aeroexp.tasks.drawing import NothingToDraw, Style
 
 
 @dataclass
@@ -19,6 +19,7 @@ class LabelledRun:
     record: Record
     method: str
     dataset: str
+    style: Style = field(default=Style.numbered(0), kw_only=True)
 
     @property
     def seed(self) -> int:

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import matplotlib
 import numpy as np
@@ -18,6 +18,18 @@ PALETTE = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
     *("#7F3C8D", "#8C564B", "#999933", "#808080"),
 )
+_MARKERS = "os^DvPX<>*"  # one fewer than the colours, so that no pair comes twice soon
+
+
+class Style(NamedTuple):
+    """How a method looks in every figure of a report."""
+
+    colour: str
+    marker: str
+
+    @classmethod
+    def numbered(cls, number: int) -> Self:
+        return cls(PALETTE[number % len(PALETTE)], _MARKERS[number % len(_MARKERS)])
 
 
 class NothingToDraw(Exception):
@@ -31,6 +43,8 @@ class RunView(Protocol):
     def method(self) -> str: ...
     @property
     def dataset(self) -> str: ...
+    @property
+    def style(self) -> Style: ...
     @property
     def seed(self) -> int: ...
     @property

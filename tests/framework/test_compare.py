@@ -31,7 +31,7 @@ def test_a_sweep_becomes_a_table_with_paired_intervals_and_selection_on_validati
     [row] = compare(sweep, select="val/map", metrics=["map"]).tables["table1"].rows
     assert (row[0].text, row[1].mean) == (labels[best], pytest.approx(means("map")[best]))
     assert "never chosen on test" in cli("compare", "--select", "map")[1]
-    assert "(n=1)" in cli("compare", runs[0].run_id[:8], runs[3].run_id)[1]
+    assert "One seed." in cli("compare", runs[0].run_id[:8], runs[3].run_id)[1]
     assert "weight=100" not in cli("compare", "--where", "params.method.weight != '100.0'")[1]
 
 

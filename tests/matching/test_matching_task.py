@@ -10,7 +10,7 @@ from PIL import Image
 from aeroexp.errors import UserError
 from aeroexp.io.images import read_image, write_image
 from aeroexp.papers.scene_matching import figures as paper
-from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
+from aeroexp.tasks.drawing import NothingToDraw, Style, house_style, rendered
 from aeroexp.tasks.matching import figures, usage
 from aeroexp.tasks.matching.augmentation import PatchRotation
 from aeroexp.tasks.matching.datasets.folder import PairFolder
@@ -53,6 +53,7 @@ def run_of(method, dataset, augmentation):
     return SimpleNamespace(
         method=type(method).__name__,
         dataset="pairs",
+        style=Style.numbered(0),
         seed=0,
         predictions=predictions,
         metrics=attached.scalars,

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aeroexp.papers.sea_tracking import figures as sea_figures
-from aeroexp.tasks.drawing import NothingToDraw, rendered
+from aeroexp.tasks.drawing import NothingToDraw, Style, rendered
 from aeroexp.tasks.scoring import all_scores
 from aeroexp.tasks.tracking import figures
 from aeroexp.tasks.tracking.augmentation import SeaShake
@@ -31,6 +31,7 @@ def run_of(method, augmentation=None, **options):
     return SimpleNamespace(
         method=type(method).__name__,
         dataset="sea",
+        style=Style.numbered(0),
         predictions=rows,
         metrics=all_scores(dataset.task, rows),
         exhibits=Checked(dataset.task).attachments(method, dataset, augmentation, rows).exhibits,

@@ -122,38 +122,23 @@ def training_curves(runs: Sequence[RunView], curves: Mapping[str, str], by: str 
                 spans = points.groupby("step")["value"].agg(["mean", "min", "max"])
                 setting = group[0].config["method"].get(by)
                 legend = method if setting is None else f"{by.replace('_', ' ')} {setting}"
-                _band(panel, spans.index + 1, spans, label=legend, marker=".")
+                colour, marker = group[0].style
+                _band(
+                    panel,
+                    spans.index + 1,
+                    spans,
+                    label=legend,
+                    color=colour,
+                    marker=marker,
+                    markersize=3,
+                    markevery=0.1,
+                )
         panel.set(xlabel="Epoch", ylabel=label)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     drawn = [panel for panel in axes[0] if panel.lines]
     if not drawn:
         raise NothingToDraw(f"None of these runs logged {' or '.join(curves)}.")
     drawn[0].legend()
-    return figure
-
-
-def sensitivity(runs: Sequence[RunView], sweeps: Sequence[Mapping[str, Any]]) -> Figure:
-    """Accuracy against a method's setting. A sweep has `key`, `label`, and the settings `at`."""
-    figure, axes = panels(1, len(sweeps), (4.2, 3))
-    for panel, sweep in zip(axes[0], sweeps, strict=True):
-        panel.sharey(axes[0, 0])
-        rows = [
-            (run.config["method"][sweep["key"]], run.metrics.get(name, np.nan), part)
-            for run in runs
-            if sweep["key"] in run.config["method"]
-            and sweep["at"].items() <= run.config["method"].items()
-            for name, part in (("accuracy", "test"), ("val/accuracy", "validation"))
-        ]
-        table = pd.DataFrame(rows, columns=["setting", "accuracy", "part"]).dropna()
-        settings = sorted(table["setting"].unique())
-        for part, scores in table.groupby("part"):
-            spans = scores.groupby("setting")["accuracy"].agg(["mean", "min", "max"])
-            _band(panel, np.searchsorted(settings, spans.index), spans, label=part, marker="o")
-        panel.set_xticks(range(len(settings)), [f"{value:g}" for value in settings])
-        panel.set(xlabel=sweep["label"], ylabel="Accuracy")
-    if not any(panel.lines for panel in axes[0]):
-        raise NothingToDraw("None of these runs belongs to a sweep.")
-    next(panel for panel in axes[0] if panel.lines).legend()
     return figure
 
 
@@ -170,7 +155,8 @@ def feature_variance(runs: Sequence[RunView]) -> Figure:
     figure, axes = panels(1, 1, (8, 3.4))
     panel, places, width = axes[0, 0], np.arange(len(spreads)), 0.8 / spreads.shape[1]
     for number, method in enumerate(spreads):
-        panel.bar(places - 0.4 + (number + 0.5) * width, spreads[method], width, label=method)
+        look = {"label": method, "color": _series(runs)[method][0].style.colour}
+        panel.bar(places - 0.4 + (number + 0.5) * width, spreads[method], width, **look)
     panel.set_xticks(places, spreads.index, rotation=35, ha="right")
     panel.set_ylabel("Within-class / total variance")
     panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)

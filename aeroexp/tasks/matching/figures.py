@@ -1,7 +1,6 @@
 """Matching's figures, drawn from the store alone."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from aeroexp.tasks.drawing import (
-    PALETTE,
     NothingToDraw,
     RunView,
     contact_sheet,
@@ -38,13 +36,12 @@ def run_figures(run: RunView) -> dict[str, Figure]:
 def error_curves(runs: Sequence[RunView]) -> Figure:
     """The share of patches within each distance, over all conditions and seeds."""
     datasets = grouped(runs, "dataset")
-    colours = dict(zip(grouped(runs, "method"), cycle(PALETTE)))
     figure, axes = panels(1, len(datasets), (3.6 + 2.0 / len(datasets), 2.8))
     lines = {}
     for plot, (dataset, group) in zip(axes[0], datasets.items(), strict=True):
         for method, seeds in grouped(group, "method").items():
             errors = pd.concat([run.predictions["error_px"] for run in seeds])
-            lines[method] = _error_curve(plot, errors, color=colours[method])
+            lines[method] = _error_curve(plot, errors, color=seeds[0].style.colour)
         plot.set_title(dataset)
     figure.legend(lines.values(), lines, loc="outside right center")
     return figure

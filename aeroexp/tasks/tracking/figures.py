@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from aeroexp.tasks.base import CLEAN
-from aeroexp.tasks.drawing import PALETTE, NothingToDraw, RunView, contact_sheet, grouped, panels
+from aeroexp.tasks.drawing import NothingToDraw, RunView, contact_sheet, grouped, panels
 from aeroexp.tasks.tracking.exhibits import Place, decode, fetch, find
 from aeroexp.tasks.tracking.metrics import BOX, TRUE_BOX, precision_curve, success_curve
 from aeroexp.tasks.tracking.otb_scores import DISTANCES, OVERLAPS, precision, success
@@ -132,7 +132,7 @@ def worst_cases(runs: Sequence[RunView]) -> Figure:
     figure = contact_sheet(samples, columns=4, size=2.4)
     for axes, (_, run, place) in zip(figure.axes, losses, strict=True):
         row = _boxes_at(run, [place]).iloc[0]
-        _draw_boxes(axes, run, "lost", place, row[TRUE_BOX], [(row[BOX], PALETTE[1])])
+        _draw_boxes(axes, run, "lost", place, row[TRUE_BOX], [(row[BOX], run.style.colour)])
     return figure
 
 
@@ -153,7 +153,7 @@ def _by_method(runs: Sequence[RunView], protocol: str) -> dict[str, pd.DataFrame
 
 
 def _colour(method: str, runs: Sequence[RunView]) -> str:
-    return PALETTE[list(grouped(runs, "method")).index(method) % len(PALETTE)]
+    return grouped(runs, "method")[method][0].style.colour
 
 
 def _plot(
@@ -162,8 +162,9 @@ def _plot(
     curve, thresholds, label, rank = _PLOTS[kind]
     curves = {method: curve(rows) for method, rows in by_method.items()}
     lines, labels = [], []
-    for place, (method, y) in enumerate(sorted(curves.items(), key=lambda each: -rank(each[1]))):
-        lines += axes.plot(thresholds, y, ("-", "--", "-.")[place % 3], color=_colour(method, runs))
+    for method, y in sorted(curves.items(), key=lambda each: -rank(each[1])):
+        colour, marker = grouped(runs, "method")[method][0].style
+        lines += axes.plot(thresholds, y, color=colour, marker=marker, markersize=4, markevery=0.15)
         labels.append(f"{method} [{rank(y):.3f}]")
     axes.set(
         xlabel=label,

@@ -1,0 +1,188 @@
+"""The numbers of a figure that an experiment file describes with `plot`."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aeroexp.config.compose import flatten
+from aeroexp.errors import UserError, suggest
+from aeroexp.report.cells import Cell, Notes, Numbers, macros_of, measured
+from aeroexp.report.experiment import Pair, is_setting
+from aeroexp.report.expression import Term, value_text
+from aeroexp.report.labels import text_of
+from aeroexp.report.outputs import Output
+from aeroexp.report.results import ONE_SEED, Results
+from aeroexp.report.view import Run
+from aeroexp.tasks.base import CLEAN
+from aeroexp.tasks.metrics import SHARE
+
+_STRENGTH = re.compile(r"(.+)_(-?\d[\d.]*(?:e[+-]?\d+)?)")
+_INTERVALS = {
+    "ci": "Means with 95% intervals, over seeds and test items.",
+    "std": "Mean ± standard deviation over seeds.",
+    "none": "Means over seeds.",
+}
+
+
+@dataclass
+class Mark:
+    """A point or a bar, in the units of its axes."""
+
+    series: str
+    x: float | str | None  # None for a method without the setting, which is a level line
+    y: float
+    x_interval: list[float] | None
+    y_interval: list[float] | None
+    setting: str  # what sets it apart in its series, if x does not
+    developed: bool
+    run_ids: list[str]
+
+
+@dataclass
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    log_x: bool
+    marks: list[Mark] = field(default_factory=list)
+
+
+@dataclass
+class Plot:
+    panels: list[Panel]
+    notes: list[str]
+    macros: dict[str, str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each point."""
+        rows = [
+            {"panel": panel.title, "series": mark.series + "†" * mark.developed}
+            | {"setting": mark.setting, "x_label": panel.x_label, "y_label": panel.y_label}
+            | dict(zip(("x", "x_low", "x_high"), [mark.x, *(mark.x_interval or [])], strict=False))
+            | dict(zip(("y", "y_low", "y_high"), [mark.y, *(mark.y_interval or [])], strict=False))
+            | {"runs": " ".join(mark.run_ids)}
+            for panel in self.panels
+            for mark in panel.marks
+        ]
+        return pd.DataFrame(rows)
+
+
+def plot_of(output: Output, results: Results) -> Plot:
+    return _Plotter(output, results).plot()
+
+
+class _Plotter:
+    def __init__(self, output: Output, results: Results) -> None:
+        self._output, self._results, self._experiment = output, results, results.experiment
+        self._pairs = [pair for pair in self._experiment.pairs_of(output) if results.runs.get(pair)]
+        self._notes, self._macros = Notes(), dict[str, str]()
+
+    def plot(self) -> Plot:
+        output, panels = self._output, dict[tuple, Panel]()
+        runs = self._results.runs_of(self._pairs)
+        for name in self._experiment.metrics_of(output) if runs else []:
+            known = {key for run in runs for key in (*run.metrics, *run.predictions)}
+            if name not in known and name.removeprefix("val/") not in runs[0].task.metrics:
+                hint = suggest(name, {key for run in runs for key in run.metrics})
+                raise UserError(f"No run has the metric '{name}', which a plot asks for. {hint}")
+        for y, x, pair in itertools.product(output.ys, output.xs, self._pairs):
+            point = self._experiment.method(pair[0]).point
+            if point and x not in point.at and point.at.keys() & set(output.xs):
+                continue  # this sweep has a panel of its own
+            for key, title, x_label, condition, at in self._places(x, pair):
+                term = Term(y, *pair, condition)
+                if mark := self._mark(term, x, at):
+                    y_label = text_of(output.y_label or self._axis(y, pair)[0])
+                    log_x = x in output.log_x if isinstance(output.log_x, list) else output.log_x
+                    panel = Panel(title, text_of(output.x_label or x_label), y_label, log_x)
+                    panels.setdefault((y, x, *key), panel).marks.append(mark)
+        if len({panel.title for panel in panels.values()}) == 1:
+            for panel in panels.values():
+                panel.title = ""
+        return Plot(
+            list(panels.values()), [_INTERVALS[output.interval], *self._notes], self._macros
+        )
+
+    def _places(self, x: str, pair: Pair) -> Iterator[tuple[tuple, str, str, str | None, Any]]:
+        """Where a pair's values go: the panel's key, title and x label, the condition, and x."""
+        run, output = self._results.runs[pair][0], self._output
+        dataset = "" if x == "dataset" else self._experiment.dataset_series(pair[1], x)
+        conditions = output.conditions or run.record.summary.conditions
+        if x == "strength":
+            found = [parts for name in conditions if (parts := _STRENGTH.fullmatch(name))]
+            if not found:
+                raise UserError(
+                    f"x: strength needs conditions such as blur_15, but {run.method} was tested "
+                    f"under {', '.join(conditions)}."
+                )
+            strengths = [(parts[1], parts[0], float(parts[2])) for parts in found]
+            kinds = dict.fromkeys(kind for kind, *_ in strengths) if CLEAN in conditions else {}
+            for kind, condition, at in [*strengths, *((kind, CLEAN, 0.0) for kind in kinds)]:
+                label = self._name(kind, f"{kind.replace('_', ' ').capitalize()} strength")
+                yield (dataset, kind), dataset, label, condition, at
+        elif x == "condition":
+            for name in conditions:
+                yield (dataset,), dataset, "", name, self._name(name)
+        else:
+            label, at = self._position(x, pair, run)
+            for name in output.conditions or [""]:
+                title = ", ".join(filter(None, [dataset, name and self._name(name)]))
+                if name and len(conditions) == 1:
+                    self._notes.add(f"Condition: {self._name(name)}.")
+                yield (dataset, name), title, label, name or None, at
+
+    def _position(self, x: str, pair: Pair, run: Run) -> tuple[str, Any]:
+        if x in ("method", "dataset"):
+            return "", run.method if x == "method" else run.dataset
+        if not is_setting(x):
+            return self._axis(x, pair)[0], None
+        value = (flatten(run.config) | run.record.summary.names).get(x)
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        label = self._name(x, x.rpartition(".")[2].replace("_", " "))
+        if x not in flatten(run.config) and value is None:
+            return label, None
+        return label, value if is_number else value_text(value)
+
+    def _mark(self, term: Term, x: str, at: Any) -> Mark | None:
+        cell, y, y_interval = self._value(term)
+        x_interval, setting, ids = None, "", cell.run_ids
+        if x in self._experiment.metrics_of(self._output):
+            x_cell, at, x_interval = self._value(term._replace(metric=x))
+            point = self._experiment.method(term.method).point
+            setting = ", ".join(map(value_text, point.at.values())) if point else ""
+            y, ids = None if at is None else y, list(dict.fromkeys(ids + x_cell.run_ids))
+        if y is None:
+            return None
+        series = self._experiment.method_series(term.method, x)
+        return Mark(series, at, y, x_interval, y_interval, setting, cell.developed, ids)
+
+    def _value(self, term: Term) -> tuple[Cell, float | None, list[float] | None]:
+        results, pair = self._results, (term.method, term.dataset)
+        cell = measured(results, term, self._notes)
+        if cell.mean is None:
+            return cell, None, None
+        if self._output.interval == "std" and cell.deviation is not None:
+            cell.interval = [cell.mean - cell.deviation, cell.mean + cell.deviation]
+        elif self._output.interval == "ci" and cell.repeats == len(results.runs[pair]):
+            found = results.measure(lambda values: values[term], [term])
+            cell.interval = [found.low, found.high] if np.isfinite(found.low) else None
+            if cell.interval and results.rests_on_one_seed([term]):
+                self._notes.add(f"An interval from one seed is that run's alone: {ONE_SEED}.")
+        numbers = self._axis(term.metric, pair)[1]
+        self._macros |= macros_of(term, cell, numbers)
+        scale = 100 if numbers.percent else 1
+        return cell, scale * cell.mean, cell.interval and [scale * end for end in cell.interval]
+
+    def _axis(self, name: str, pair: Pair) -> tuple[str, Numbers]:
+        metric = self._results.runs[pair][0].metric(name)
+        percent = self._output.in_percent(name, is_share=metric.bounds == SHARE)
+        label = self._results.metric_names(name, metric, self._output, percent)[-1]
+        return label, Numbers(max(metric.digits - 2 * percent, 0), percent)
+
+    def _name(self, key: str, default: str | None = None) -> str:
+        return self._experiment.names_of(key, self._output, default)[-1]
