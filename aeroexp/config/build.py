@@ -15,6 +15,7 @@ from pydantic_core import SchemaError
 from aeroexp.errors import UserError, suggest
 from aeroexp.store.migrations import moved
 
+CUSTOM_CORRUPTION = "aeroexp.tasks.corruption.CustomCorruption"
 _ANY_CLASS = pydantic.ConfigDict(arbitrary_types_allowed=True)
 
 
@@ -27,6 +28,7 @@ def build(config: Any, where: str) -> Any:
     arguments = {key: build(value, f"{where}.{key}") for key, value in config.items()}
     if "_target_" not in arguments:
         return arguments
+    arguments |= {key: locate(name) for key, name in _functions(config).items()}
     return construct(locate(arguments.pop("_target_")), arguments, where)
 
 
@@ -78,7 +80,8 @@ def locate(name: str) -> Any:
             raise UserError(f"Cannot import {name}: {missing} is now {moved(missing)}.") from error
         raise UserError(
             f"Cannot import {name} ({type(error).__name__}: {error}). "
-            "A name is module.Class, the module being installed or in the working folder."
+            "A name is module.Class or module.function, the module being installed or in the "
+            "working folder."
         ) from error
 
 
@@ -88,9 +91,28 @@ def names_argument(target: str, name: str) -> bool:
     return False
 
 
+def inherits_argument(target: str, name: str) -> bool:
+    """Whether it names the argument, or passes its `**kwargs` to a base class that does."""
+    found = locate(target)
+    for each in getattr(found, "__mro__", [found]):
+        if (names := _parameters(each)[0]) is not None:
+            return name in names
+        with suppress(ValueError):  # compiled
+            if name in inspect.signature(each).parameters:
+                return True
+    return False
+
+
+def _functions(config: dict[str, Any]) -> dict[str, str]:
+    """The arguments that name a function. Like a `_target_`, each is code that a run depends on."""
+    named = config.get("_target_") == CUSTOM_CORRUPTION and isinstance(config.get("function"), str)
+    return {"function": config["function"]} if named else {}
+
+
 def targets(config: Any) -> Iterator[str]:
     if isinstance(config, dict):
         yield from [config["_target_"]] if "_target_" in config else []
+        yield from _functions(config).values()
         config = list(config.values())
     if isinstance(config, list):
         for item in config:

@@ -19,6 +19,7 @@ from aeroexp.errors import UserError, suggest
 from aeroexp.io.files import data_dir
 from aeroexp.io.hub import revision
 from aeroexp.provenance import project
+from aeroexp.provenance.identity import ROOTS
 
 GROUPS = ("dataset", "method", "augmentation", "hardware_profile")
 Config = dict[str, Any]
@@ -32,6 +33,8 @@ _OPEN = (
     "hydra.sweeper.sampler.",
     "hydra.sweeper.params.",
 )
+# Any dataset has these, whether or not its file lists them.
+DATASET_KEYS = ("limit", "train_per_class", "test_root")
 _RESOLVERS: dict[str, Any] = {"data_dir": lambda: str(data_dir()), "hub_revision": revision}
 
 for _name, _resolver in _RESOLVERS.items():
@@ -55,7 +58,11 @@ def unresolved(catalogue: Catalogue, overrides: Overrides, number: int | None = 
     """The whole config, `hydra` included. `number` is the job's place in a sweep."""
     groups = {key: value for key, value in overrides.items() if catalogue.is_group(key)}
     composition = catalogue.compose(groups)
-    raw = overridden(composition.config, {k: v for k, v in overrides.items() if k not in groups})
+    config = composition.config
+    if "function" in (own := config["augmentation"] or {}) and "_target_" not in own:
+        usual = catalogue.compose({"augmentation": "custom"}).config["augmentation"]
+        config = config | {"augmentation": usual | own}
+    raw = overridden(config, {k: v for k, v in overrides.items() if k not in groups})
     hydra_node.complete(raw["hydra"], composition.choices, overrides, number)
     raw["hydra"]["job"]["config_name"] = catalogue.config_name or "config"
     return raw
@@ -73,8 +80,9 @@ def compose(catalogue: Catalogue, overrides: Overrides, number: int | None = Non
     else:
         config, hydra = resolved(job), raw["hydra"]
     about = config["dataset"].pop("about", None) or {}
-    if (root := config["dataset"].get("root")) is not None:
-        config["dataset"]["root"] = str(Path(str(root)).expanduser())
+    for key in ROOTS:
+        if (root := config["dataset"].get(key)) is not None:
+            config["dataset"][key] = str(Path(str(root)).expanduser())
     return Recipe(
         config,
         {group: names[group] for group in GROUPS},
@@ -133,7 +141,8 @@ def overridden(config: Config, values: Overrides) -> Config:
         key = prefixed.lstrip("+~")
         *parents, last = key.split(".")
         node: Any = config
-        adds = prefixed.startswith("+") or (key.startswith(_OPEN) and prefixed[0] != "~")
+        is_open = key.startswith(_OPEN) or (parents == ["dataset"] and last in DATASET_KEYS)
+        adds = prefixed.startswith("+") or (is_open and prefixed[0] != "~")
         for parent in parents:
             node = _child(node, parent, create=adds)
         if isinstance(node, list) and last.isdigit() and int(last) < len(node):
@@ -165,6 +174,7 @@ def _unknown_key(key: str, config: Config) -> str:
         return reason
     if rest and isinstance(config.get(group), dict):
         known = [name for name in flatten(config[group]) if not name.startswith(("_", "about."))]
+        known = list({*known, *DATASET_KEYS}) if group == "dataset" else known
         hint = suggest(rest, known) if known else f"This {group} has no settings."
         return f"There is no setting '{key}'. {hint} To add one, write +{key}=..."
     return f"There is no setting '{key}'. {suggest(group, config)}"

@@ -15,8 +15,10 @@ from aeroexp.io.files import digest, file_digest, files_in
 from aeroexp.provenance.mentions import mentions
 from aeroexp.provenance.sources import Code, is_own
 
+ROOTS = ("root", "test_root")  # a dataset's keys that say where its files lie
+TEST_ROOT = "test_root/"  # what the names of that folder's files and items begin with
 _BOOKKEEPING = ("force", "experiment", "dataset.root")
-_CONDITIONS = "augmentation.conditions"
+_CONDITIONS = ("augmentation.conditions", "augmentation.strengths")
 # A generator's settings that leave each test item as it is.
 _NOT_OF_THE_TEST = ("_per_class", "protocols", "tre_starts", "validation")
 
@@ -40,7 +42,7 @@ class Identity:
     def fit_fingerprint(self) -> str:
         """Without the test conditions, unless the user's own augmentation could train on them."""
         ours = is_own(self.settings.get("augmentation._target_", "aeroexp"))
-        settings = {k: v for k, v in self.settings.items() if not (ours and k == _CONDITIONS)}
+        settings = {k: v for k, v in self.settings.items() if not (ours and k in _CONDITIONS)}
         return digest(settings, self.data_hash, self.code, self.versions)
 
     def changes_since(self, old: "Identity") -> list[str]:
@@ -65,7 +67,7 @@ def test_set_digest(
     if data:
         own = {key: value for key, value in own.items() if key.startswith(test_settings)}
     else:
-        own = {key: value for key, value in own.items() if not key.endswith(_NOT_OF_THE_TEST)}
+        own = {k: v for k, v in own.items() if not k.endswith(_NOT_OF_THE_TEST) and k != "limit"}
     return digest(data, own, sorted(splits.loc[splits["part"] == "test", "item"]))
 
 
@@ -84,11 +86,14 @@ def _with_values(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 def portable_settings(flat: Mapping[str, Any]) -> dict[str, Any]:
     """The flat config with each path, such as a weights file's, replaced by what it holds."""
-    # Which files count in a dataset's folders is for the dataset to say.
+    # Which files count in a dataset's folders is for the dataset to say. A table as `test_root`
+    # stays, since it may lie beside the one for training.
+    is_table = Path(flat.get("dataset.test_root") or ".").is_file()
+    left_out = _BOOKKEEPING if is_table else (*_BOOKKEEPING, "dataset.test_root")
     return {
         key: _portable(value, whole_folders=not key.startswith("dataset."))
         for key, value in flat.items()
-        if key not in _BOOKKEEPING
+        if key not in left_out
     }
 
 
@@ -105,6 +110,23 @@ def _portable(value: Any, whole_folders: bool) -> Any:
     if not whole_folders or not path.name:
         return path.name or value
     return f"{path.name}#{digest(file_hashes(files_in(path, recursive=True), path))}"
+
+
+def dataset_hashes(files: Iterable[Path], root: Path, test_root: Path | None) -> dict[str, str]:
+    """A file that lies below both folders has a name for each."""
+    if test_root is None:
+        return file_hashes(files, root)
+    files = list(files)
+
+    def below(top: Path) -> set[Path]:
+        folder = (top.parent if top.is_file() else top).absolute()
+        inside = (path for path in files if path.absolute().is_relative_to(folder))
+        return {path for path in inside if ".." not in path.absolute().relative_to(folder).parts}
+
+    own, tested = below(root), below(test_root)
+    hashes = file_hashes((path for path in files if path in own or path not in tested), root)
+    others = file_hashes((path for path in files if path in tested), test_root)
+    return hashes | {TEST_ROOT + name: value for name, value in others.items()}
 
 
 def file_hashes(files: Iterable[Path], root: Path) -> dict[str, str]:

@@ -137,7 +137,7 @@ def code_digest(name: str) -> str:
 def settings_digest(component: object) -> str | None:
     """Names one of aeroexp's own objects by its code and its constructor's arguments.
 
-    None for anyone else's, which may depend on anything.
+    None for anyone else's, or for one that holds a function: those may depend on anything.
     """
     kind = type(component)
     if not is_own(kind.__module__):
@@ -149,6 +149,8 @@ def settings_digest(component: object) -> str | None:
         if not n.endswith(("conditions", "_per_class"))
     ]
     settings = {name: getattr(component, name) for name in names}
+    if any(map(callable, settings.values())):
+        return None
     return digest(kind.__qualname__, code_digest(kind.__module__), settings)
 
 

@@ -28,6 +28,7 @@ from aeroexp.store import probes, record, saved
 from aeroexp.store.names import path_of
 from aeroexp.store.record import Outcome, Summary
 from aeroexp.tasks.contracts import depends_on_seed, original
+from aeroexp.tasks.subsets import Subset
 from aeroexp.trainers.trainer import CurveLogger
 
 log = logging.getLogger("aeroexp")
@@ -133,6 +134,7 @@ def _summary(
 ) -> Summary:
     identity, user_files = job.identity, job.code.user_files
     generator = {k: v for k, v in identity.settings.items() if k.startswith("dataset.")}
+    drawn = isinstance(run.dataset, Subset) and run.dataset.follows_seed
     return Summary(
         name=job.name,
         names=job.recipe.names,
@@ -163,7 +165,8 @@ def _summary(
         fit_timed_on=fit.timed_on,
         evaluation_timed_on=scored.timed_on,
         fitted=fit.learned,
-        deterministic=not depends_on_seed(run.method, run.augmentation, learned=fit.learned),
+        deterministic=not drawn
+        and not depends_on_seed(run.method, run.augmentation, learned=fit.learned),
         method_file=fit.file[0] if fit.file else None,
         method_hash=hashlib.sha256(fit.file[1]).hexdigest() if fit.file else None,
     )

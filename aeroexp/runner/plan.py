@@ -136,4 +136,7 @@ def profile_of(config: Config) -> Profile:
 
 
 def data_hashes(dataset: Dataset, config: Config) -> dict[str, str]:
-    return identity.file_hashes(dataset.files(), Path(config["dataset"].get("root") or "."))
+    root, test_root = map(config["dataset"].get, identity.ROOTS)
+    return identity.dataset_hashes(
+        dataset.files(), Path(root or "."), test_root and Path(test_root)
+    )

@@ -31,7 +31,7 @@ _ANEW = "Start another with hydra.sweeper.study_name."
 PlanJobs = Callable[[Sequence[Overrides]], list[Job]]
 _REPEATS = ("seed", "dataset.fold")  # averaged over: a lucky one is no setting
 _CHOOSES_THE_DATA = re.compile(
-    r"\+*(dataset.*|seed|augmentation|augmentation\.\w*(conditions|seed))"
+    r"\+*(dataset.*|seed|augmentation|augmentation\.\w*(conditions|seed|strengths))"
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,11 @@ import pandas as pd
 from aeroexp.errors import UserError
 from aeroexp.tasks.contracts import adapt, require
 from aeroexp.tasks.metrics import Metric
+from aeroexp.tasks.subsets import Sizes, Subset
 from aeroexp.trainers.trainer import Trainer
+
+if TYPE_CHECKING:
+    from aeroexp.tasks.corruption import CustomCorruption
 
 T = TypeVar("T")
 Part = Literal["val", "test"]
@@ -40,6 +44,16 @@ class Dataset(Protocol):
     @abstractmethod
     def describe(self) -> str:
         """One sentence for the report: counts, groups, and any leak that was found."""
+
+    def expect_limit(self, limit: int) -> None:
+        """Called first under `dataset.limit`, so that it may leave unread what is not needed."""
+
+    def use_as_test(self, other: Any) -> None:
+        """Called first under `dataset.test_root`, with a dataset like itself of that folder."""
+        raise UserError(
+            f"dataset.test_root is for images to classify or pairs to match, in a folder that "
+            f"aeroexp splits, and {type(self).__name__} is neither. Use dataset.root."
+        )
 
 
 class MayBeRandom(Protocol):
@@ -97,6 +111,7 @@ class Task(ABC, Generic[Method, Data, Augmentation]):
     # task gets that object as it is, and an augmentation is checked for `augmentation_interface`.
     protocols: ClassVar[tuple[Any, Any, Any]] = (None, Dataset, None)
     augmentation_interface: ClassVar[tuple[str, ...]] = ()  # as for `require`
+    subset: ClassVar[type[Subset] | None] = None  # what a dataset becomes under `dataset.limit`
 
     def adopt(self, method: object) -> object:
         """The method that is run and saved: this one, or a wrapper of another library's model."""
@@ -107,6 +122,10 @@ class Task(ABC, Generic[Method, Data, Augmentation]):
         protocol, role = self.protocols[0], f"a {self.name} method"
         return adapt(method, protocol, role) if protocol else cast(Method, method)
 
+    def corrupting(self, corruption: "CustomCorruption") -> object:
+        """The augmentation that applies the user's function to this task's items."""
+        raise UserError(f"augmentation=custom needs `corrupting` in {type(self).__name__}.")
+
     def check_augmentation(self, augmentation: object) -> Augmentation:
         protocol, role = self.protocols[2], f"a {self.name} augmentation"
         if not protocol:
@@ -116,6 +135,17 @@ class Task(ABC, Generic[Method, Data, Augmentation]):
         if isinstance(adapted.conditions, str) or not len(adapted.conditions):
             raise UserError(f"{type(adapted).__name__}.conditions must be a list of names.")
         return adapted
+
+    def narrowed(self, dataset: Data, sizes: Sizes, seed: int) -> Data:
+        """The dataset with fewer items."""
+        if sizes.train_per_class:
+            raise UserError(
+                f"dataset.train_per_class is for classification, and this dataset is for "
+                f"{self.name}. For fewer items, use dataset.limit."
+            )
+        if self.subset is None:
+            raise UserError(f"dataset.limit needs a `subset` in {type(self).__name__}.")
+        return cast(Data, self.subset(dataset, sizes, seed))
 
     def fit(
         self, method: Method, dataset: Data, augmentation: Augmentation | None, trainer: Trainer

@@ -21,10 +21,10 @@ _REQUIRED = object()
 _NEAR = 0.85  # `scalar` is this near to `scalars`, and `scaler` is not
 
 
-class _Adapter:
+class Adapter:
     """Passes everything on to the original, and has the defaults for what that lacks."""
 
-    _defaults: ClassVar[dict[str, tuple[object]]]
+    _defaults: ClassVar[dict[str, tuple[object]]] = {}
 
     def __init__(self, original: object) -> None:
         vars(self)["_original"] = original
@@ -39,7 +39,7 @@ class _Adapter:
 
 
 def original(component: object) -> Any:
-    return component._original if isinstance(component, _Adapter) else component
+    return component._original if isinstance(component, Adapter) else component
 
 
 def adapt(component: object, protocol: Callable[..., T], role: str, **given: object) -> T:
@@ -61,11 +61,11 @@ def adapt(component: object, protocol: Callable[..., T], role: str, **given: obj
                 members[name] = _offering_options(declared)
         else:
             members[name] = declared
-    return cast(T, type(type(component).__name__, (_Adapter,), members)(component))
+    return cast(T, type(type(component).__name__, (Adapter,), members)(component))
 
 
 def _offering_options(declared: Callable[..., Any]) -> Callable[..., Any]:
-    def call(self: _Adapter, *arguments: object, **options: object) -> Any:
+    def call(self: Adapter, *arguments: object, **options: object) -> Any:
         return with_named_options(getattr(self._original, declared.__name__), options)(*arguments)
 
     call.__signature__ = inspect.signature(declared)  # type: ignore[attr-defined]

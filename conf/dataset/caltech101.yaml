@@ -11,6 +11,8 @@ reserve: true # keep validation out of all folds; false tests every image once
 split_seed: ${seed} # fix it to keep one split for all seeds
 copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
 find_clips: true # keep the frames of one clip on one side
+train_per_class: null # k, to train on k images a class; the other parts stay as they are
+test_root: null # another folder of this layout, to test on all of it
 about:
   title: Caltech-101
   credit: Li, Andreetto, Ranzato and Perona; CC BY 4.0

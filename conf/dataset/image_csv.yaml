@@ -16,6 +16,8 @@ split_seed: ${seed} # fix it to keep one split for all seeds
 copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
 find_clips: true # keep the frames of one clip on one side
 given_split: clean # leaves out copies of test images; exact keeps those that train; ignore splits anew
+train_per_class: null # k, to train on k images a class; the other parts stay as they are
+test_root: null # another folder of this layout, to test on all of it
 about:
   title: Own images
   credit: The user's own data

@@ -6,6 +6,8 @@ split_seed: ${seed} # of that choice
 copy_threshold: 0.7 # the correlation from which two images are copies; null for identical files only
 find_clips: true # keep the frames of one clip on one side
 given_split: exact # the official lists, as published scores use; clean leaves out copies of test images
+train_per_class: null # k, to train on k images a class; the other parts stay as they are
+test_root: null # another folder of this layout, to test on all of it
 about:
   title: PASCAL VOC 2007
   credit: Everingham et al.; images under Flickr's terms

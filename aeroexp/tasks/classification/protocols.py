@@ -82,6 +82,7 @@ class Dataset(base.Dataset, Protocol):
 
 
 class Augmentation(base.HasConditions, base.MayBeRandom, Protocol):
+    changes_training: bool = True  # False to train as without an augmentation
     copies: int = 1  # the epochs that a method gets at once, unless it `draws_epochs`
     validation_conditions: Sequence[str] = (base.CLEAN,)  # each validation image gets one
 

@@ -2,22 +2,26 @@
 
 import sys
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from aeroexp.clock import Stopwatch
+from aeroexp.clock import Stopwatch, paused
 from aeroexp.errors import UserError
 from aeroexp.provenance.sources import is_own, is_users
 from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, conditions_of, set_apart
 from aeroexp.tasks.classification.conditions import for_testing, for_training
+from aeroexp.tasks.classification.corrupted import CorruptedImages
 from aeroexp.tasks.classification.exhibits import evenly, exhibits_of
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.metrics import METRICS, SCORE, TRUTH
 from aeroexp.tasks.classification.protocols import Augmentation, Classifier, Dataset, Samples
 from aeroexp.tasks.classification.scoring import TopScore, classify, require_consistent
+from aeroexp.tasks.classification.subset import FewerImages
 from aeroexp.tasks.contracts import adapt, require
+from aeroexp.tasks.corruption import CustomCorruption
+from aeroexp.tasks.subsets import Sizes
 from aeroexp.trainers.trainer import Trainer
 
 _FIRST_COLUMNS = ["item", "path", "unit", "condition", "label", "predicted", "latency_ms"]
@@ -47,6 +51,12 @@ class Classification(Task[Classifier, Dataset, Augmentation]):
             require(method, "a classifier without decision_function", "predict_proba(images)")
         return classifier
 
+    def corrupting(self, corruption: CustomCorruption) -> object:
+        return CorruptedImages(corruption)
+
+    def narrowed(self, dataset: Dataset, sizes: Sizes, seed: int) -> Dataset:
+        return cast(Dataset, FewerImages(dataset, sizes, seed))
+
     def fit(
         self,
         method: Classifier,
@@ -55,7 +65,10 @@ class Classification(Task[Classifier, Dataset, Augmentation]):
         trainer: Trainer,
     ) -> bool:
         (images, labels, units), val = dataset.part("train"), dataset.part("val")
-        if augmentation is not None:
+        if augmentation is not None and not augmentation.changes_training:
+            with paused():  # a fault in it should not wait for the end of the training
+                augmentation.test(images.items[0], augmentation.conditions[-1]).load()
+        elif augmentation is not None:
             images = for_training(augmentation, images)
             if not method.draws_epochs:
                 epochs = range(augmentation.copies)

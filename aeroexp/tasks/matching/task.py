@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -10,14 +10,34 @@ import pandas as pd
 from aeroexp.clock import Stopwatch
 from aeroexp.errors import UserError
 from aeroexp.progress import progress
-from aeroexp.tasks.base import Attachments, Part, Task, conditions_of
+from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, conditions_of
 from aeroexp.tasks.contracts import adapt
+from aeroexp.tasks.corruption import CustomCorruption
 from aeroexp.tasks.matching.exhibits import Exhibits
 from aeroexp.tasks.matching.match import locate
 from aeroexp.tasks.matching.metrics import METRICS, TOLERANCE_PX
 from aeroexp.tasks.matching.protocols import Augmentation, Dataset, Matcher
 from aeroexp.tasks.matching.queries import Example, Query
+from aeroexp.tasks.subsets import Subset
 from aeroexp.trainers.trainer import Trainer
+
+
+class FewerPatches(Subset):
+    def items(self, part: str, trained: bool = True) -> list[str]:
+        items = [item for item in self._original.items(part, trained) if item in self.kept]
+        return items[: self._sizes.limit]  # `val` may have the training patches too
+
+
+class CorruptedInfrared:
+    """The user's own corruption, of the image that the patch is cut from."""
+
+    def __init__(self, corruption: CustomCorruption) -> None:
+        self.corruption, self.conditions = corruption, corruption.conditions
+
+    def test(self, query: Query, condition: str) -> Query:
+        if condition == CLEAN:
+            return query
+        return replace(query, infrared=self.corruption(query.infrared, condition, query.item))
 
 
 class Matching(Task[Matcher, Dataset, Augmentation]):
@@ -25,6 +45,10 @@ class Matching(Task[Matcher, Dataset, Augmentation]):
     metrics = METRICS
     protocols = Matcher, Dataset, Augmentation
     test_settings = ("protocol", "patch_size", "seed")
+    subset = FewerPatches
+
+    def corrupting(self, corruption: CustomCorruption) -> object:
+        return CorruptedInfrared(corruption)
 
     def check_method(self, method: object) -> Matcher:
         return adapt(method, Matcher, "a matcher", learns=hasattr(method, "fit"))

@@ -14,7 +14,9 @@ from aeroexp.io.boxes import format_boxes
 from aeroexp.seeding import preserved, seeded
 from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, conditions_of
 from aeroexp.tasks.contracts import adapt
+from aeroexp.tasks.corruption import CustomCorruption
 from aeroexp.tasks.tracking import trackers
+from aeroexp.tasks.tracking.altered import CorruptedFrames, FewerTargets
 from aeroexp.tasks.tracking.evaluator import track
 from aeroexp.tasks.tracking.exhibits import Collector
 from aeroexp.tasks.tracking.metrics import BOX, METRICS, TRUE_BOX, frame_rows
@@ -29,6 +31,7 @@ class Tracking(Task[Tracker, Dataset, Augmentation]):
     metrics = METRICS
     protocols = Tracker, Dataset, Augmentation
     test_settings = ("frame_ranges", "otb_rules")
+    subset = FewerTargets
 
     def __init__(self) -> None:
         # Handed from `evaluate` to `attachments`, which would else have to decode every video.
@@ -36,6 +39,9 @@ class Tracking(Task[Tracker, Dataset, Augmentation]):
 
     def adopt(self, method: object) -> object:
         return trackers.adopt(method)
+
+    def corrupting(self, corruption: CustomCorruption) -> object:
+        return CorruptedFrames(corruption)
 
     def check_method(self, method: object) -> Tracker:
         if hasattr(method, "recorded"):

@@ -58,7 +58,9 @@ class ClassificationDataset(Dataset):
         return self.table[["item", "part", "unit"]]
 
     def part(self, name: str) -> Samples:
-        rows = self.table[self.table["part"] == name]
+        return self._samples(self.table[self.table["part"] == name])
+
+    def _samples(self, rows: pd.DataFrame) -> Samples:
         items = list(map(self.item, rows["item"].tolist()))
         if not is_own(self.item.__module__):  # the user's loading may depend on anything
             items = [replace(item, key=item.key and BY_PIXELS) for item in items]

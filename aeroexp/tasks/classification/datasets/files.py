@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from aeroexp.io import depth
 from aeroexp.io.files import digest, file_digest, path_of
 from aeroexp.io.images import extents, read_image, unreadable
 from aeroexp.provenance.cache import Stage
+from aeroexp.provenance.identity import TEST_ROOT
 from aeroexp.provenance.sources import code_digest
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets.base import ClassificationDataset
@@ -27,8 +28,13 @@ from aeroexp.tasks.classification.datasets.splitting import (
     fold_split,
     holdout_split,
 )
-from aeroexp.tasks.classification.images import Item
+from aeroexp.tasks.classification.images import Images, Item
+from aeroexp.tasks.classification.protocols import Samples
+from aeroexp.tasks.subsets import at_most
 from aeroexp.vision.components import linked
+
+# A trial reads this many images, or ten for each class and for each image that a part may have.
+_TRIAL_IMAGES, _TRIAL_FACTOR = 1000, 10
 
 
 @dataclass(kw_only=True, eq=False)
@@ -46,6 +52,9 @@ class FileDataset(ClassificationDataset):
     find_clips: bool = True
     given_split: Literal["clean", "exact", "ignore"] = "clean"
 
+    _limit: int | None = field(default=None, init=False)
+    _tested: "FileDataset | None" = field(default=None, init=False)  # of `test_root`
+
     def __post_init__(self) -> None:
         self.root = Path(self.root)
         self._notes: list[str] = []
@@ -62,8 +71,30 @@ class FileDataset(ClassificationDataset):
     def folder(self) -> Path:
         return self.root
 
+    def expect_limit(self, limit: int) -> None:
+        self._limit = limit
+
+    def use_as_test(self, other: Self) -> None:
+        if self.folds:
+            raise UserError("dataset.test_root is the test, so there can be no dataset.folds.")
+        self._tested = other
+
     def files(self) -> list[Path]:
-        return [path for path in self._paths.values() if path.is_file()]
+        images = [path for path in self._paths.values() if path.is_file()]
+        return list(dict.fromkeys(images + self._tested.files())) if self._tested else images
+
+    def part(self, name: str) -> Samples:
+        if name != "test" or not (other := self._tested):
+            return super().part(name)
+        other.pixel_ranges = self.pixel_ranges
+        rows = self.table[self.table["part"] == "test"]
+        images, labels, units = other._samples(
+            rows.assign(item=rows["item"].str.removeprefix(TEST_ROOT))
+        )
+        if labels.ndim == 2:  # a class that it lacks is ignored
+            marks = pd.DataFrame(labels, columns=other.classes)
+            labels = marks.reindex(columns=self.classes, fill_value=-1).to_numpy(labels.dtype)
+        return Samples(Images(replace(i, id=TEST_ROOT + i.id) for i in images.items), labels, units)
 
     def item(self, id: str) -> Item:
         key = self._digests[id] + self._reading
@@ -94,8 +125,8 @@ class FileDataset(ClassificationDataset):
         return found or (unreadable(paths) if failures else [])
 
     def index(self) -> pd.DataFrame:
-        table = self._listing.copy()
-        given = self.given_split != "ignore" and bool(set(table.get("part", [])) - {"train"})
+        table = self._images.copy()
+        given = bool(self._tested) or self._has_split
         if given and self.test_fraction != type(self).test_fraction:
             self._notes.append("The split is the given one, so dataset.test_fraction is not used.")
         table["unit"] = table["item"].to_numpy()[self._groups(table)]
@@ -115,12 +146,54 @@ class FileDataset(ClassificationDataset):
 
     @cached_property
     def _listing(self) -> pd.DataFrame:
-        return self.listing()
+        table = self.listing()
+        if self._limit is None:
+            return table
+        strata = table.get("part", "") + "/" + pd.Series(self.strata(table), table.index).map(str)
+        enough = max(_TRIAL_IMAGES, _TRIAL_FACTOR * max(self._limit, strata.nunique()))
+        if len(table) <= enough:
+            return table
+        self._notes.append(f"For a trial, only {enough:,} of {len(table):,} images were read.")
+        kept = at_most(enough, {i: [s] for i, s in zip(table["item"], strata, strict=True)})
+        return table[table["item"].isin(kept)].reset_index(drop=True)
+
+    @property
+    def _has_split(self) -> bool:
+        parts = set(self._listing.get("part", []))
+        return self.given_split != "ignore" and bool(parts - {"train"})
+
+    @cached_property
+    def _images(self) -> pd.DataFrame:
+        """The listing, with that of `test_root` as its test part."""
+        if not (other := self._tested):
+            return self._listing
+        own = self._listing if self._has_split else self._listing.assign(part="train")
+        tested = other._listing.assign(item=TEST_ROOT + other._listing["item"], part="test")
+        if own["item"].str.startswith(TEST_ROOT).any():
+            raise UserError(
+                f"dataset.test_root needs the name of {self.folder / TEST_ROOT}. Rename it."
+            )
+        multi_label = self.labels(own[:1]).ndim == 2
+        known, asked = (
+            (self.classes, other.classes) if multi_label else (own["label"], tested["label"])
+        )
+        if unknown := set(asked) - set(known):
+            raise UserError(
+                f"dataset.test_root has images of {_names(unknown)}, but {self.root} has no "
+                "training image of that name. Rename such a class, or leave it out (for a folder, "
+                "with dataset.exclude)."
+            )
+        self._notes += ["The test part is all of dataset.test_root."]
+        self._notes += [f"In dataset.test_root: {note}" for note in other._notes]
+        if unused := (own["part"] == "test").sum():
+            self._notes.append(f"The {unused:,} test images of dataset.root are not used.")
+        return pd.concat([own[own["part"] != "test"], tested], ignore_index=True)
 
     @cached_property
     def _paths(self) -> dict[str, Path]:
-        folder = self.folder
-        return {id: path_of(folder, id) for id in self._listing["item"].tolist()}
+        folder, tested = self.folder, self._tested._paths if self._tested else {}
+        paths = {TEST_ROOT + id: path for id, path in tested.items()}
+        return {id: paths.get(id) or path_of(folder, id) for id in self._images["item"].tolist()}
 
     @cached_property
     def _digests(self) -> dict[str, str]:
@@ -130,7 +203,9 @@ class FileDataset(ClassificationDataset):
         """Identical files, near-copies, clips and declared groups, joined wherever they overlap."""
         digests = list(self._digests.values())
         copies = linked(np.array(digests))
-        others = [table["group"].to_numpy()] if "group" in table else []
+        others = []
+        if "group" in table:  # an image without one is by itself
+            others.append(table["group"].fillna("\0" + table["item"]).to_numpy())
         if self.copy_threshold is not None:
             files = list(self._paths.values())
             near, clips = copies_and_clips(table, files, digests, self.copy_threshold)
@@ -168,17 +243,25 @@ class FileDataset(ClassificationDataset):
         self._notes += notes
         train = (table["part"] == "train").to_numpy()
         if lost := trained - set(table.loc[train, "label"]):
+            way_out = (
+                "Name another dataset.test_root"
+                if self._tested
+                else "Set dataset.given_split=ignore to have a new split made"
+            )
             raise UserError(
                 f"The split of {self.root} leaks: every training image of {_names(lost)} shares a "
-                "group (copies, a clip, or one you declared) with a test image. Set "
-                "dataset.given_split=ignore to have a new split made, or =exact to keep the leak."
+                f"group (copies, a clip, or one you declared) with a test image. {way_out}, or "
+                "set dataset.given_split=exact to keep the leak."
             )
-        if self.val_fraction != "auto" and "val" not in set(table["part"]):
+        usual = 0 if self._has_split else USUAL_VAL_FRACTION
+        share = usual if self.val_fraction == "auto" else self.val_fraction
+        if share and "val" not in set(table["part"]):
             rng, units = rng_for(self.split_seed, "val"), table["unit"].to_numpy()
             # Under `exact`, a training image may still share a group with a test image.
             spare = train & ~table["unit"].isin(units[table["part"] == "test"]).to_numpy()
-            chosen = draw(self.strata(table), units, spare, self.val_fraction, rng)
-            table.loc[chosen, "part"] = "val"
+            own = ~table["item"].str.startswith(TEST_ROOT).to_numpy() | (not self._tested)
+            chosen = draw(self.strata(table[own]), units[own], spare[own], share, rng)
+            table.loc[table.index[own][chosen], "part"] = "val"
         return table
 
     def _own_parts(self, table: pd.DataFrame) -> np.ndarray:

@@ -64,7 +64,7 @@ class ImageCsv(FileDataset):
         if "group" in rows:
             unknown = _plain(rows["group"]).isin(["nan", "null", "n/a"])
             self._refuse(rows, unknown, "has a missing value as its group; leave the cell empty")
-            rows["group"] = _plain(rows["group"]).where(rows["group"] != "", "\0" + rows["item"])
+            rows["group"] = _plain(rows["group"]).where(rows["group"] != "")
         # By path, so that sorting the spreadsheet does not change the split.
         return rows.sort_values("item").reset_index(drop=True)
 

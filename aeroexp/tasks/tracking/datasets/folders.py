@@ -18,6 +18,7 @@ from aeroexp.io.images import fit_ranges, images_in, read_image, read_mask, unre
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames, video_ranges
 from aeroexp.resources import thread_map
 from aeroexp.tasks.development import Selection, TestOn, select
+from aeroexp.tasks.subsets import shuffled
 from aeroexp.tasks.tracking.datasets.annotations import (
     annotated_folders,
     annotation_files,
@@ -85,6 +86,8 @@ class Footage:
 class SequenceFolder(SequenceDataset):
     """`root` is one sequence, or holds them at any depth."""
 
+    _limit: int | None = None
+
     def __init__(
         self,
         root: Path,
@@ -106,6 +109,9 @@ class SequenceFolder(SequenceDataset):
     @property
     def tests_on_development_data(self) -> bool:
         return self._selection.on_development
+
+    def expect_limit(self, limit: int) -> None:
+        self._limit = limit
 
     def files(self) -> list[Path]:
         return [
@@ -143,7 +149,7 @@ class SequenceFolder(SequenceDataset):
     @cached_property
     def _folders(self) -> dict[str, Path]:
         """Those that a run reads. Development sequences would only cost it time."""
-        used = {*self._selection.tested, *self.validation}
+        used = {*shuffled(self._selection.tested, "limit")[: self._limit], *self.validation}
         return {name: folder for name, folder in self._found.items() if name in used}
 
     @cached_property
