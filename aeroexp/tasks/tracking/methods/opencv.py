@@ -1,28 +1,35 @@
 """OpenCV's own trackers with their default settings, as peers."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import cv2
 import numpy as np
 
+from aeroexp.tasks.tracking.methods.weights import (
+    NANOTRACK_BACKBONE,
+    NANOTRACK_HEAD,
+    VITTRACK,
+    read_network,
+)
 from aeroexp.vision.patches import Box, to_rgb
 
 _SMALLEST_SIDE, _THINNEST = 4, 20  # OpenCV fails on boxes much smaller or thinner
 
 
-@dataclass
-class OpenCvTracker:
+class _Peer(ABC):
     """Where OpenCV reports the target lost, the last box is repeated."""
 
     is_deterministic = True
 
-    algorithm: Literal["KCF", "CSRT"]
+    @abstractmethod
+    def _create(self) -> cv2.Tracker: ...
 
     def init(self, frame: np.ndarray, box: Box) -> None:
-        self._box = box
-        self._tracker = getattr(cv2, f"Tracker{self.algorithm}").create()
+        self._box, self._tracker = box, self._create()
         self._tracker.init(_bgr(frame), _whole_pixels_inside(box, frame))
 
     def update(self, frame: np.ndarray) -> Box:
@@ -30,6 +37,37 @@ class OpenCvTracker:
         if found:
             self._box = (float(x), float(y), float(width), float(height))
         return self._box
+
+
+@dataclass
+class OpenCvTracker(_Peer):
+    algorithm: Literal["KCF", "CSRT"]
+
+    def _create(self) -> cv2.Tracker:
+        return (cv2.TrackerKCF if self.algorithm == "KCF" else cv2.TrackerCSRT).create()
+
+
+@dataclass
+class NanoTrack(_Peer):
+    """A Siamese network on MobileNetV3: version 2 of Honglin Chu's NanoTrack."""
+
+    weights: Path
+
+    def _create(self) -> cv2.Tracker:
+        return cv2.TrackerNano.create(
+            read_network(self.weights, NANOTRACK_BACKBONE),
+            read_network(self.weights, NANOTRACK_HEAD),
+        )
+
+
+@dataclass
+class VitTrack(_Peer):
+    """A small vision transformer, from OpenCV's model zoo."""
+
+    weights: Path
+
+    def _create(self) -> cv2.Tracker:
+        return cv2.TrackerVit.create(read_network(self.weights, VITTRACK))
 
 
 def _bgr(frame: np.ndarray) -> np.ndarray:
