@@ -1,4 +1,4 @@
-# Tracking, our own best: camera motion, a background-aware filter, colour, free aspect, re-detection
+# Tracking, our best without weights: camera motion, a background-aware filter, colour, free aspect, re-detection
 _target_: aeroexp.tasks.tracking.methods.sea_tracker.SeaTracker
 margin: 3.0 # the search window is the target plus this many times its √area
 template_side: 124 # √area in pixels that the window is resampled to

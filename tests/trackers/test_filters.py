@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from aeroexp.tasks.tracking.geometry import overlap
 from aeroexp.tasks.tracking.methods.edges import default_forest
 from aeroexp.tasks.tracking.methods.kcfdp.proposals import edge_boxes
-from aeroexp.tasks.tracking.methods.sea_tracker.background_aware import BackgroundAwareFilter
-from aeroexp.tasks.tracking.methods.sea_tracker.camera_motion import CameraMotion
+from aeroexp.vision.camera_motion import CameraMotion
+from aeroexp.vision.correlation_filters.background_aware import BackgroundAwareFilter
 from aeroexp.vision.correlation_filters.colour import PROTOTYPES, ColourModel, colour_names
 from aeroexp.vision.correlation_filters.correlation import KernelFilter, LinearFilter, find_peak
 from aeroexp.vision.correlation_filters.fhog import fhog, fhog_stack

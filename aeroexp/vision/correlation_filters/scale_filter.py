@@ -10,9 +10,10 @@ from aeroexp.vision.correlation_filters.correlation import RunningMean, find_pea
 from aeroexp.vision.correlation_filters.fhog import fhog_stack
 from aeroexp.vision.correlation_filters.fourier import cyclic_offsets, hann
 from aeroexp.vision.greyscale import grey
-from aeroexp.vision.patches import Pair, sample_patch
+from aeroexp.vision.patches import Pair, resized, sample_patch
 
 _CELL = 4
+_NOISE = 0.01  # following smaller changes than this lets the size wander
 _FINE = 8  # points of the response between two levels
 
 
@@ -51,13 +52,36 @@ class ScaleFilter:
     def learn(
         self, frame: np.ndarray, centre: Pair, size: Pair, rate: float, angle: float = 0.0
     ) -> None:
-        x = self._pyramid(frame, centre, size, angle)
-        self._power.add(self._cross_spectrum(x, x).real.astype(np.float32), rate)
-        self._x.add(x, rate)
+        self._learn(self._pyramid(frame, centre, size, angle), rate)
 
     def detect(self, frame: np.ndarray, centre: Pair, size: Pair, angle: float = 0.0) -> Pair:
         """The factors by which the width and the height have changed."""
-        products = self._cross_spectrum(self._pyramid(frame, centre, size, angle), self._x.value)
+        return self._factors(self._pyramid(frame, centre, size, angle))
+
+    def follow(
+        self,
+        frame: np.ndarray,
+        centre: Pair,
+        size: Pair,
+        rate: float,
+        angle: float = 0.0,
+        trust: float = 1.0,
+    ) -> Pair:
+        """Detect, and learn at the new size, which takes a share `trust` of the change."""
+        pyramid = self._pyramid(frame, centre, size, angle)
+        across, down = self._factors(pyramid)
+        if abs(across - 1) > _NOISE:
+            size = resized(size, (across**trust, down**trust), frame)
+            pyramid = self._pyramid(frame, centre, size, angle)
+        self._learn(pyramid, rate)
+        return size
+
+    def _learn(self, x: np.ndarray, rate: float) -> None:
+        self._power.add(self._cross_spectrum(x, x).real.astype(np.float32), rate)
+        self._x.add(x, rate)
+
+    def _factors(self, z: np.ndarray) -> Pair:
+        products = self._cross_spectrum(z, self._x.value)
         response = (self._to_response @ (products / (self._power.value + self._lambda))).real
         level = find_peak(response.astype(np.float32)[None])[0] / _FINE
         return self._steps[0] ** level, self._steps[1] ** level

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from aeroexp.tasks.tracking.methods.kcf import Rate
-from aeroexp.tasks.tracking.methods.sea_tracker.appearance import Appearance, Detection
-from aeroexp.tasks.tracking.methods.sea_tracker.camera_motion import CameraMotion, Motion
 from aeroexp.tasks.tracking.methods.sea_tracker.motion_model import MotionModel
+from aeroexp.vision.camera_motion import CameraMotion, Motion
+from aeroexp.vision.correlation_filters.appearance import Appearance, Detection
 from aeroexp.vision.correlation_filters.scale_filter import ScaleFilter
-from aeroexp.vision.patches import Box, Pair, join_box, resized, split_box
+from aeroexp.vision.patches import Box, Pair, join_box, split_box
 
 _STILL = Motion((0.0, 0.0), (0.0, 0.0), 0.0)
 _WARM_UP = 10  # the first frame weighs as much as this many later ones
@@ -20,7 +20,6 @@ _PEAK_RATE = 0.02  # how fast the usual peak follows the peaks
 _LEAST_PEAK = 1e-3
 _RIVAL_GAIN = 1.25  # how much better a detection elsewhere must be
 _SIZE_STEP = 1.04
-_SIZE_NOISE = 0.01  # acting on smaller changes than this lets the size wander
 
 
 @dataclass
@@ -108,9 +107,7 @@ class SeaTracker:
 
         centre, roll = self._motion.centre, self._motion.roll
         size_filter = self._size_filters[self._detections % len(self._size_filters)]
-        across, down = size_filter.detect(frame, centre, self._size, roll)
-        if abs(across - 1) > _SIZE_NOISE:
-            self._size = resized(self._size, (across**trust, down**trust), frame)
-        size_filter.learn(frame, centre, self._size, rate * len(self._size_filters), roll)
+        size_rate = rate * len(self._size_filters)
+        self._size = size_filter.follow(frame, centre, self._size, size_rate, roll, trust)
         if self._detections % 2:
             self._appearance.learn_colours(frame, centre, self._size, 4 * rate)

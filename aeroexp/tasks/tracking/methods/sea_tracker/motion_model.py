@@ -2,7 +2,7 @@
 
 import math
 
-from aeroexp.tasks.tracking.methods.sea_tracker.camera_motion import Motion
+from aeroexp.vision.camera_motion import Motion
 from aeroexp.vision.patches import Pair, scaled
 
 _ROLL_MEMORY = 0.9  # follows a rocking camera, and straightens again if a roll was misjudged

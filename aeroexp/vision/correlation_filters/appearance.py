@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from aeroexp.tasks.tracking.methods.sea_tracker.background_aware import (
+from aeroexp.vision.correlation_filters.background_aware import (
     DETAIL,
     BackgroundAwareFilter,
 )
@@ -29,6 +29,8 @@ class Detection(NamedTuple):
     score: float  # the same, with colour's share added
     offset: Pair  # from the middle of the window searched, in cells
     spectra: np.ndarray  # of that window
+    response: np.ndarray  # the filter's, over that window, with `DETAIL` points on a cell's side
+    colour: np.ndarray  # the share of target-like colour in a box around each of those points
 
 
 class Appearance:
@@ -71,7 +73,8 @@ class Appearance:
         step_x, step_y = self.template.step(size)
         dx, dy = turned((offset[0] * step_x, offset[1] * step_y), angle)
         peak = float(response[int(y) % rows, int(x) % columns])
-        return Detection((centre[0] + dx, centre[1] + dy), peak, score, offset, spectra)
+        found = (centre[0] + dx, centre[1] + dy)
+        return Detection(found, peak, score, offset, spectra, response, share)
 
     def learn_shape(self, detection: Detection, rate: float) -> None:
         self._filter.learn(detection.spectra, detection.offset, rate)

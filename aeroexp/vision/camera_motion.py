@@ -10,8 +10,7 @@ import numpy as np
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.patches import Pair, turned
 
-_COARSE_SIDE = 22  # √area of the smallest thumbnail; two more, each twice the last, refine it
-_LEVELS = 3
+_COARSE_SIDE = 22  # √area of the smallest thumbnail; the others, each twice the last, refine it
 _REACH = 0.2  # the largest shift looked for, over the frame's height
 _ROLLS = (0.0, -math.radians(4), math.radians(4))  # where the search starts from
 _BAND = 0.12  # rows this far from the target's, over the frame's height, count half
@@ -37,7 +36,8 @@ class Motion(NamedTuple):
 class CameraMotion:
     """Along a direction with no texture, such as a bare horizon, the shift stays near zero."""
 
-    def __init__(self, frame: np.ndarray) -> None:
+    def __init__(self, frame: np.ndarray, levels: int = 3) -> None:
+        self._levels = levels
         height, width = frame.shape[:2]
         step = math.sqrt(height * width) / _COARSE_SIDE
         self._coarse = (max(round(width / step), 8), max(round(height / step), 8))
@@ -53,17 +53,17 @@ class CameraMotion:
         pose = _search(before[0], self._previous[0], focus)
         for level, (old, new) in enumerate(zip(before, self._previous, strict=True)):
             pose[:2] *= 2 if level else 1
-            _refine(old, new, focus, pose, 2 * (_LEVELS - level))
+            _refine(old, new, focus, pose, 2 * (self._levels - level))
         (height, width), (rows, columns) = frame.shape[:2], before[-1].shape
         dx, dy, roll = pose.tolist()
         return Motion((width / 2, height / 2), (dx * width / columns, dy * height / rows), roll)
 
     def _thumbnails(self, frame: np.ndarray) -> list[np.ndarray]:
         """Smallest first, less their local mean so that vignetting and exposure do not count."""
-        size = (self._coarse[0] << _LEVELS, self._coarse[1] << _LEVELS)
+        size = (self._coarse[0] << self._levels, self._coarse[1] << self._levels)
         image = grey(cv2.resize(frame, size, interpolation=cv2.INTER_NEAREST_EXACT))
         thumbnails = []
-        for _ in range(_LEVELS):
+        for _ in range(self._levels):
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             smooth = cv2.GaussianBlur(image, (3, 3), 0)
             thumbnails.append(cv2.subtract(smooth, cv2.blur(image, (9, 9)), dtype=cv2.CV_32F))
