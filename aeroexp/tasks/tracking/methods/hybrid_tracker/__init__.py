@@ -10,28 +10,26 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from aeroexp.tasks.tracking.methods.hybrid_tracker.prediction import Predictor
+from aeroexp.tasks.tracking.methods.hybrid_tracker.schedule import NEAR, Schedule
 from aeroexp.tasks.tracking.methods.hybrid_tracker.siamese import Proposal, Siamese, pair
 from aeroexp.vision.correlation_filters.appearance import Appearance, Detection
 from aeroexp.vision.correlation_filters.background_aware import DETAIL
 from aeroexp.vision.correlation_filters.scale_filter import ScaleFilter
 from aeroexp.vision.patches import Box, inside, join_box, resized, split_box
 
-Cells = Annotated[int, Field(ge=8, le=32)]
-
 _LABEL_SIGMA, _REGULARISATION = 0.08, 1.0
-_WARM_UP = 10  # the first frame weighs as much as this many later ones
+_WARM_UP = 6  # the first frame weighs as much as this many later ones
 _COLOUR_RATE = 0.1  # at most
 _LEAST_PEAK = 1e-3
 _UNSEEN, _WEAK, _STRONG = 0.1, 0.3, 0.7  # the filter's confidence
-_ABSENT, _LOST, _SURE, _CERTAIN = -2.0, 2.5, 5.0, 10.0  # the network's evidence
+_ABSENT, _LOST, _SURE, _CERTAIN = -2.0, 2.0, 5.0, 9.0  # the network's evidence
 _COLOUR_WEIGHT = 0.8  # beside the filter's confidence
 _SHAPE_SUPPORT, _COLOUR_SUPPORT = 5.0, 10.0  # log-odds that each lends to the network's boxes
 _FILTER_SHARE = 0.7  # of the centre, where a strong filter and a sure network agree
 _ELSEWHERE = 0.5  # of the box's sides; centres farther apart are different things
 _RESIZE_RATES = (0.7, 0.4)  # share of the network's change of size, by a weak and a strong filter
-_CHANGED = 4.0  # how much more the filter learns from a target that only the network recognises
+_CHANGED = 5.0  # how much more the filter learns from a target that only the network recognises
 _SIZE_STEP = 1.04
-_FIRST_CREDIT, _MOST_CREDIT = 4.0, 20.0  # calls of the network that can be saved up
 
 
 @dataclass
@@ -41,19 +39,18 @@ class HybridTracker:
     is_deterministic = True
 
     weights: Path
-    network_share: PositiveFloat = 0.4
-    network_every: PositiveInt = 4
-    near_cells: Cells = 10
-    wide_cells: Cells = 16
+    network_share: PositiveFloat = 0.45
+    network_every: PositiveInt = 6
     doubt_below: Annotated[float, Field(gt=0, le=1)] = 0.4
-    margin: PositiveFloat = 2.25
-    template_side: Annotated[float, Field(ge=32, le=512)] = 100
-    learning_rate: Annotated[float, Field(ge=0, le=0.125)] = 0.04
+    margin: PositiveFloat = 2.75
+    template_side: Annotated[float, Field(ge=32, le=512)] = 112
+    learning_rate: Annotated[float, Field(ge=0, le=0.1)] = 0.04
 
     def init(self, frame: np.ndarray, box: Box) -> None:
         centre, size = split_box(box)
         self._centre, self._size = np.array(centre), np.array(size)
-        self._network = Siamese(self.weights, frame, self._centre, self._size, self.near_cells)
+        self._network = Siamese(self.weights, frame, self._centre, self._size, NEAR)
+        self._schedule = Schedule(self.network_share, self.network_every, self._centre)
         self._predictor = Predictor(frame)
         self._appearance = Appearance(
             frame, centre, size, self.margin, self.template_side, _LABEL_SIGMA, _REGULARISATION
@@ -65,7 +62,7 @@ class HybridTracker:
         ]
         for size_filter in self._size_filters:
             size_filter.learn(frame, centre, size, 1.0)
-        self._credit, self._unchecked, self._lessons, self._lost = _FIRST_CREDIT, 0, 0, False
+        self._lessons = 0
 
     def update(self, frame: np.ndarray) -> Box:
         expected = self._predictor.predict(frame, self._centre)
@@ -74,8 +71,11 @@ class HybridTracker:
         trust = _ramp(confidence, 0, self.doubt_below) if confidence > _UNSEEN else 0.0
         self._centre = expected + trust * (detection.centre - expected)
         weight = trust**3  # of this frame in what the filters learn
-        if self._network_is_due(confidence):
-            proposal = self._ask_network(frame, expected, detection)
+        cells = self._schedule.window(confidence < self.doubt_below, confidence < _WEAK)
+        if cells and (place := self._schedule.far_place(self._size)) is not None:
+            weight = 0.0 if self._search_far(frame, place, cells) else weight
+        elif cells:
+            proposal = self._ask_network(frame, expected, cells, detection)
             elsewhere = (np.abs(proposal.centre - self._centre) > _ELSEWHERE * self._size).any()
             belief = _ramp(proposal.evidence, _ABSENT, _SURE)
             strength = _ramp(confidence, _WEAK, _STRONG)
@@ -96,21 +96,27 @@ class HybridTracker:
         colour_weight = _COLOUR_WEIGHT * self._first_peak
         return self._appearance.find(frame, pair(centre), pair(self._size), 0, colour_weight)
 
-    def _network_is_due(self, confidence: float) -> bool:
-        """Each frame earns `network_share` of a call, which bounds the time on any video."""
-        self._credit = min(self._credit + self.network_share, _MOST_CREDIT)
-        self._unchecked += 1
-        needed = self._lost or confidence < self.doubt_below
-        return self._credit > 0 and (needed or self._unchecked >= self.network_every)
+    def _search_far(self, frame: np.ndarray, place: np.ndarray, cells: int) -> bool:
+        """Jump to what the network finds around `place`, if it is certain."""
+        proposal = self._network.find(
+            frame, np.array(inside(pair(place), frame)), self._size, cells
+        )
+        if proposal.evidence < _CERTAIN:
+            self._schedule.missed()
+            return False
+        self._centre = proposal.centre
+        self._schedule.found(proposal.centre)
+        return True
 
     def _ask_network(
-        self, frame: np.ndarray, expected: np.ndarray, detection: Detection
+        self, frame: np.ndarray, expected: np.ndarray, cells: int, detection: Detection
     ) -> Proposal:
-        cells = self.wide_cells if self._lost else self.near_cells
         support = partial(self._support, detection, expected)
         proposal = self._network.find(frame, expected, self._size, cells, support)
-        self._credit -= (cells / self.near_cells) ** 2
-        self._unchecked, self._lost = 0, proposal.evidence < _LOST
+        if proposal.evidence < _LOST:
+            self._schedule.missed()
+        else:
+            self._schedule.found(proposal.centre)
         return proposal
 
     def _support(self, detection: Detection, middle: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -139,18 +145,20 @@ class HybridTracker:
         return belief * _between(_CHANGED, 1, strength)
 
     def _learn(self, frame: np.ndarray, detection: Detection, weight: float) -> None:
+        """Between the network's calls, size and appearance take turns, at twice the weight."""
+        centre, size, waited = pair(self._centre), pair(self._size), self._schedule.waited
+        rate = weight * self.learning_rate * (2 if waited else 1)
+        if waited % 2:
+            self._size_filters.reverse()
+            self._size = np.array(self._size_filters[0].follow(frame, centre, size, 2 * rate))
+            return
         self._lessons += 1
-        centre, size, rate = pair(self._centre), pair(self._size), weight * self.learning_rate
         correction = (self._centre - detection.centre) / self._appearance.template.step(size)
         self._appearance.learn_shape(
             detection._replace(offset=pair(correction + detection.offset)),
             max(rate, min(weight, 1) / (self._lessons + _WARM_UP)),
         )
-        if self._lessons % 2:
-            self._appearance.learn_colours(frame, centre, size, min(4 * rate, _COLOUR_RATE))
-        if self._unchecked:  # else the network has just set the size
-            self._size_filters.reverse()
-            self._size = np.array(self._size_filters[0].follow(frame, centre, size, 2 * rate))
+        self._appearance.learn_colours(frame, centre, size, min(2 * rate, _COLOUR_RATE))
 
 
 def _between(start: float, end: float, share: float) -> float:

@@ -7,8 +7,8 @@ from aeroexp.vision.camera_motion import CameraMotion
 _FIRST_ERRORS = np.array([0.02, 0.02, 0.01])  # mean squares, over the target's area
 _LEAST_ERROR = 1e-3
 _LEVELS = 2  # of thumbnails; a search window needs no more exact a place
-_ERROR_RATE, _VELOCITY_RATE = 0.2, 0.4
-_DRAG = 0.9  # a frame, on a target that is not seen
+_ERROR_RATE, _VELOCITY_RATE = 0.2, 0.6
+_DRAG = 0.6  # a frame, on a target that is not seen
 
 
 class Predictor:

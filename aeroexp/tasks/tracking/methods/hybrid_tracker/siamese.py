@@ -23,7 +23,7 @@ _SIMILARITY_GAIN, _SIMILARITY_LEVEL = 16, 0.4  # turn a cosine into log-odds
 _DISTANCE_COST, _RESIZE_COST = 3.0, 1.5  # log-odds for a target's side, and for a factor of e
 _SAME_BOX = 0.25  # cells whose boxes differ by less are averaged
 _UNLIKE, _ALIKE = 0.3, 0.55  # cosines with the first frame
-_TEMPLATE_RATE, _FIRST_SHARE = 0.1, 0.55
+_TEMPLATE_RATE, _FIRST_SHARE = 0.1, 0.45
 _OUTPUTS = ["output1", "output2"]
 
 Support = Callable[[np.ndarray], np.ndarray]  # (N, 2) centres to log-odds from other cues
