@@ -6,4 +6,6 @@ label_sigma: 0.1 # width of the wanted response, over the target's √area
 kernel_sigma: 0.5 # width of the Gaussian kernel
 regularisation: 1.0e-4 # λ
 learning_rate: 0.02 # weight of each new frame in the model
-template_sides: [32, 160] # a window whose √area in pixels is outside this range is resampled into it
+template_sides: [16, 320] # a window whose √area in pixels is outside this range is resampled into it
+# As in the authors' code: move by whole cells, and halve the resolution for a target over 100 px.
+as_released: true # false places the target between cells

@@ -37,9 +37,10 @@ class KernelFilter:
         regularisation: float,
         *,
         windowed: bool = True,
+        zero_ends: bool = False,
         split_update: bool = False,
     ) -> None:
-        self._plain, self._windowed = fourier(*grid), fourier(*grid, windowed)
+        self._plain, self._windowed = fourier(*grid), fourier(*grid, windowed, zero_ends)
         self._y = label_spectrum(grid, label_sigma)
         self._kernel_sigma, self._lambda = kernel_sigma, regularisation
         self._split_update = split_update

@@ -14,10 +14,16 @@ class Fourier:
 
     With every row and column, `forward` is `rfft2` and `inverse` is `irfft2`. `forward` takes
     the others as zero. Positions between cells interpolate, if the grid's sides are odd.
+    `windowed` applies a Hann window, which with `zero_ends` is the textbook's.
     """
 
     def __init__(
-        self, grid: tuple[int, int], ys: np.ndarray, xs: np.ndarray, windowed: bool = False
+        self,
+        grid: tuple[int, int],
+        ys: np.ndarray,
+        xs: np.ndarray,
+        windowed: bool = False,
+        zero_ends: bool = False,
     ) -> None:
         rows, columns = grid
         self._v, self._u = cyclic_offsets(rows) / rows, np.fft.rfftfreq(columns)
@@ -26,8 +32,9 @@ class Fourier:
         # A column of the half spectrum stands for its mirror image too, unless it is its own.
         counts = np.where(2 * np.arange(len(self._u)) % columns == 0, 1, 2)
         self.weights = (counts / (rows * columns)).astype(np.float32)  # Parseval's, a column
-        self._down = (down * (hann(len(ys)) if windowed else 1)).astype(np.complex64)
-        self._across = _interleaved(across * (hann(len(xs))[:, None] if windowed else 1))
+        window = (np.hanning if zero_ends else hann) if windowed else np.ones
+        self._down = (down * window(len(ys))).astype(np.complex64)
+        self._across = _interleaved(across * window(len(xs))[:, None])
         self._up = np.ascontiguousarray(down.conj().T, np.complex64)
         self._back = _interleaved(across * self.weights).T.copy()
 
@@ -48,9 +55,9 @@ class Fourier:
 
 
 @functools.lru_cache(maxsize=256)
-def fourier(rows: int, columns: int, windowed: bool = False) -> Fourier:
+def fourier(rows: int, columns: int, windowed: bool = False, zero_ends: bool = False) -> Fourier:
     """The transform of a whole grid, shared by all who need it."""
-    return Fourier((rows, columns), np.arange(rows), np.arange(columns), windowed)
+    return Fourier((rows, columns), np.arange(rows), np.arange(columns), windowed, zero_ends)
 
 
 def hann(length: int) -> np.ndarray:

@@ -10,11 +10,12 @@ import numpy as np
 from aeroexp.vision.correlation_filters.correlation import Filter, find_peak
 from aeroexp.vision.correlation_filters.fhog import fhog
 from aeroexp.vision.greyscale import grey
-from aeroexp.vision.patches import Pair, inside, sample_patch
+from aeroexp.vision.patches import Pair, inside, sample_patch, scaled
 
 Features = Callable[[np.ndarray, int], np.ndarray]  # (patch, cell) to (channels, rows, columns)
 
 _FEWEST_CELLS, _MOST_CELLS = 4, 256  # on a side, however thin the target
+_LARGE = 100  # pixels of √area
 
 
 class Detection(NamedTuple):
@@ -29,14 +30,24 @@ class Template:
     grid: tuple[int, int]  # rows, columns
     cell: int  # template pixels on a cell's side
     target: Pair  # the target's width and height, in cells
+    # The window's width and height in cells, before rounding down. If given, the window is cut as
+    # in Henriques's release of KCF, on whole pixels, and it moves by whole cells.
+    released: Pair | None = None
 
     @classmethod
-    def around(cls, size: Pair, window: Pair, cell: int, sides: Pair) -> "Template":
-        """At the frame's resolution, unless the window's √area in pixels is outside `sides`."""
+    def around(
+        cls, size: Pair, window: Pair, cell: int, sides: Pair, as_released: bool = False
+    ) -> "Template":
+        """At the frame's resolution, unless the window's √area in pixels is outside `sides`.
+
+        `as_released` first halves the resolution for a large target.
+        """
         side = math.sqrt(window[0] * window[1])
-        step = cell * side / min(max(side, sides[0]), sides[1])
+        halved = as_released and math.sqrt(size[0] * size[1]) >= _LARGE
+        step = cell * side / min(max(side / 2 if halved else side, sides[0]), sides[1])
         columns, rows = (min(max(int(w / step + 1e-6), _FEWEST_CELLS), _MOST_CELLS) for w in window)
-        return cls((rows, columns), cell, (size[0] / step, size[1] / step))
+        released = scaled(window, 1 / step) if as_released else None
+        return cls((rows, columns), cell, (size[0] / step, size[1] / step), released)
 
     @property
     def target_side(self) -> float:
@@ -50,7 +61,14 @@ class Template:
     def patch(self, frame: np.ndarray, centre: Pair, size: Pair, angle: float = 0.0) -> np.ndarray:
         (rows, columns), (step_x, step_y) = self.grid, self.step(size)
         shape = (rows * self.cell, columns * self.cell)
-        return sample_patch(frame, centre, (columns * step_x, rows * step_y), shape, angle)
+        width, height = columns * step_x, rows * step_y
+        if self.released:  # the pixels that fill no cell are left out on the right and below
+            left, top = (
+                math.floor(middle) + 1 - int(cells * self.cell / 2 + 1e-6) * step / self.cell
+                for middle, cells, step in zip(centre, self.released, (step_x, step_y), strict=True)
+            )
+            centre = (left + width / 2, top + height / 2)
+        return sample_patch(frame, centre, (width, height), shape, angle)
 
 
 def grey_hog(patch: np.ndarray, cell: int) -> np.ndarray:
@@ -68,6 +86,8 @@ class SearchWindow:
     def detect(self, frame: np.ndarray, centre: Pair, size: Pair) -> Detection:
         """The best match in the window around `centre`, for a target of `size`. Learns nothing."""
         dx, dy, peak = find_peak(self.filter.respond(self._describe(frame, centre, size)))
+        if self.template.released:
+            dx, dy = round(dx), round(dy)
         step_x, step_y = self.template.step(size)
         return Detection(inside((centre[0] + dx * step_x, centre[1] + dy * step_y), frame), peak)
 

@@ -1,6 +1,6 @@
 """KCF: Henriques, Caseiro, Martins and Batista, PAMI 2015."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
@@ -32,6 +32,7 @@ class Kcf:
     regularisation: PositiveFloat = 1e-4
     learning_rate: Rate = 0.02
     template_sides: tuple[PositiveFloat, PositiveFloat] = (32, 160)
+    as_released: bool = field(default=False, kw_only=True)
 
     def init(self, frame: np.ndarray, box: Box) -> None:
         self._centre, self._size = split_box(box)
@@ -51,12 +52,14 @@ class Kcf:
         split_update: bool = False,
     ) -> SearchWindow:
         """A filter with these settings, trained on one target: what other trackers build on."""
-        template = Template.around(size, scaled(size, self.window), self.cell, self.template_sides)
+        window = scaled(size, self.window)
+        template = Template.around(size, window, self.cell, self.template_sides, self.as_released)
         kernel_filter = KernelFilter(
             template.grid,
             self.label_sigma * template.target_side,
             self.kernel_sigma,
             self.regularisation,
+            zero_ends=self.as_released,
             split_update=split_update,
         )
         search = SearchWindow(template, kernel_filter, features)
