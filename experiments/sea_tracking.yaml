@@ -9,41 +9,91 @@ methods:
   samf: {method: samf, label: SAMF}
   kcfdp: {method: kcfdp, label: KCFDP}
   lct: {method: lct, label: LCT}
-  sea_kcf: {method: sea_kcf, developed_on: &footage [sea, otb, sea_synthetic]}
-  sea_tracker: {method: sea_tracker, developed_on: *footage}
+  sea_kcf: {method: sea_kcf, developed_on: &generated [sea_synthetic]} # the paper's method
   no_horizon:
-    method: sea_kcf
+    <<: &one_pass {method: sea_kcf, dataset.protocols: [ope], developed_on: *generated}
     method.horizon: false
-    dataset.protocols: [ope]
     label: sea_kcf, no horizon
-    developed_on: *footage
   no_segmentation:
-    method: sea_kcf
+    <<: *one_pass
     method.segmentation: false
-    dataset.protocols: [ope]
     label: sea_kcf, no segmentation
-    developed_on: *footage
+  # Our refinements, each alone and then all together. No claim is judged by them.
+  hough:
+    <<: *one_pass
+    method.hough: true
+    label: sea_kcf + Hough search
+  hough_no_segmentation:
+    <<: *one_pass
+    method.hough: true
+    method.segmentation: false
+    label: sea_kcf + Hough search, no segmentation
+  rim_check:
+    <<: *one_pass
+    method.segmenter.clutter: 0.02
+    label: sea_kcf + rim check
+  peak_check:
+    <<: *one_pass
+    method.check_peak: true
+    label: sea_kcf + peak check
+  relative_sides:
+    <<: *one_pass
+    method.segmenter.relative_to_first: true
+    label: sea_kcf + relative sides
+  running_histograms:
+    <<: *one_pass
+    method.segmenter.histogram_rate: 0.05
+    label: sea_kcf + running histograms
+  sea_kcf_refined:
+    <<: *one_pass
+    method: sea_kcf_refined
+    label: sea_kcf + all refinements
+  sea_tracker: {method: sea_tracker, developed_on: *generated}
+  hybrid_tracker: {method: hybrid_tracker, developed_on: *generated}
+  nanotrack: {method: nanotrack, dataset.protocols: [ope], label: OpenCV NanoTrack}
+  vittrack: {method: vittrack, dataset.protocols: [ope], label: OpenCV VitTrack}
   opencv_kcf: {method: opencv_kcf, dataset.protocols: [ope], label: OpenCV KCF}
   opencv_csrt: {method: opencv_csrt, dataset.protocols: [ope], label: OpenCV CSRT}
 
 datasets:
   sea: {dataset: sea, dataset.protocols: [ope, tre], label: Sea}
   shake: {like: sea, dataset.protocols: [ope], augmentation: sea_shake, label: Shaken}
+  otb: {dataset: otb, label: OTB}
   displaced: {like: sea, dataset.protocols: [ope, sre], label: Sea}
 
 tables:
   table1:
-    title: Every tracker, and sea_kcf with each part off (OPE)
+    title: Every tracker (OPE)
+    methods: &trackers [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
     datasets: [sea, added]
-    metrics: [precision_at_20, success_auc, fps]
+    metrics: &scores [precision_at_20, success_auc, fps]
+  otb:
+    title: Every tracker on OTB (OPE)
+    methods: *trackers
+    datasets: [otb]
+    metrics: *scores
+  parts:
+    title: The paper's method with each part off, and with each of our refinements (OPE)
+    methods: [
+      kcf, sea_kcf, no_horizon, no_segmentation, hough, hough_no_segmentation, rim_check,
+      peak_check, relative_sides, running_histograms, sea_kcf_refined, added
+      ]
+    datasets: [sea]
+    metrics: *scores
   shake:
     title: Under shake (OPE)
-    methods: [kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, sea_tracker, added]
+    methods: [
+      kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, hough, hough_no_segmentation,
+      sea_kcf_refined, sea_tracker, hybrid_tracker, nanotrack, added
+      ]
     datasets: [shake]
-    metrics: [precision_at_20, success_auc, fps]
+    metrics: *scores
   tre:
     title: Started later (TRE)
-    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, added]
+    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
     metrics: [tre_precision_at_20, tre_success_auc]
   sre:
@@ -98,7 +148,7 @@ figures:
   fig16:
     title: Precision and success under OPE
     draw: aeroexp.tasks.tracking.figures.plots
-    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, opencv_kcf, opencv_csrt, added]
+    methods: *trackers
     datasets: [sea, added]
   fig17:
     title: Precision and success under TRE
@@ -307,8 +357,14 @@ claims:
 
 presets:
   demo:
-    methods: {opencv_csrt: null} # it would take as long as all the rest
+    methods:
+      opencv_csrt: null # it would take as long as all the rest
+      hybrid_tracker: null # these three need a download
+      nanotrack: null
+      vittrack: null
+    tables: {otb: null}
     datasets:
+      otb: null
       sea:
         dataset: sea_synthetic
         dataset.frames: 40
@@ -316,11 +372,19 @@ presets:
         dataset.tre_starts: 2
         label: Sea
         note: TRE has 2 starts here, not 20.
-  public: {}
+  public:
+    datasets:
+      sea:
+        dataset: sea
+        dataset.protocols: [ope, tre]
+        dataset.tre_starts: 5
+        label: Sea
+        note: TRE has 5 starts here, not 20.
   paper: # the authors' videos are private: this is every tracker and protocol on the public ones
     seeds: [0, 1, 2]
     datasets:
       sea: {dataset: sea, dataset.protocols: [ope, tre, sre], seeds: [0], label: Sea}
+      otb: {dataset: otb, seeds: [0], label: OTB}
       displaced: null
     tables:
       shake: {title: Under shake (OPE), datasets: [shake], metrics: [precision_at_20, success_auc, fps]}

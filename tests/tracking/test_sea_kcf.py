@@ -18,10 +18,16 @@ from aeroexp.tasks.tracking.methods.edges import bsds_files, default_forest, rea
 from aeroexp.tasks.tracking.methods.kcf import Kcf
 from aeroexp.tasks.tracking.methods.sea_kcf import SeaKcf, segmentation
 from aeroexp.tasks.tracking.methods.sea_kcf.horizon import Horizon, find_horizon, fit_line
+from aeroexp.tasks.tracking.methods.sea_kcf.hough import refine_horizon
+from aeroexp.tasks.tracking.methods.sea_kcf.segmenter import Segmenter
 from aeroexp.vision.edges.boundaries import borders, boundary_f, gradient_magnitude, thin
 from aeroexp.vision.edges.dead_leaves import dead_leaves
 
 NOISE = np.random.default_rng(0).integers(-8, 9, (1080, 1920, 1)).astype(np.int16)
+
+
+def refined(frame, earlier=None):
+    return refine_horizon(frame, find_horizon(frame), earlier)
 
 
 def run_of(method, augmentation=None, **options):
@@ -37,7 +43,7 @@ def run_of(method, augmentation=None, **options):
 
 
 @pytest.mark.parametrize(("middle", "degrees"), [(300.0, 0), (533.0, 4), (811.0, -7)])
-def test_the_horizon_is_found_to_the_pixel_in_1080p(middle, degrees):
+def test_em_finds_a_1080p_horizon_to_a_thumbnail_row_and_hough_to_the_pixel(middle, degrees):
     truth = Horizon((960, middle), math.radians(degrees))
     sea = np.arange(1080)[:, None] + 0.5 > truth.y(np.arange(1920) + 0.5)
     frame = (np.int16([(170, 190, 220), (30, 70, 100)])[sea.view(np.uint8)] + NOISE).astype(
@@ -45,20 +51,21 @@ def test_the_horizon_is_found_to_the_pixel_in_1080p(middle, degrees):
     )
     frame[int(middle) - 60 : int(middle) + 40, 700:1100] = 240  # a ship across it
     ends = np.array([0, 1920])
-    np.testing.assert_allclose(find_horizon(frame).y(ends), truth.y(ends), atol=2)
+    np.testing.assert_allclose(find_horizon(frame).y(ends), truth.y(ends), atol=1080 / 50)
+    np.testing.assert_allclose(refined(frame).y(ends), truth.y(ends), atol=2)
 
 
 def test_an_earlier_horizon_outweighs_a_deck_that_misleads_em():
     frame = np.full((270, 480, 3), 190, np.uint8)
     frame[60:] = 160
     frame[220:, :300] = 0
-    assert find_horizon(frame).middle[1] > 200
-    assert find_horizon(frame, Horizon((240, 75), 0.02)).middle[1] == pytest.approx(60, abs=1)
+    assert refined(frame).middle[1] > 200
+    assert refined(frame, Horizon((240, 75), 0.02)).middle[1] == pytest.approx(60, abs=1)
 
 
 def test_open_water_has_no_horizon():
-    assert find_horizon((np.int16([30, 70, 100]) + NOISE).astype(np.uint8)) is None
-    assert find_horizon(np.zeros((3, 2, 3), np.uint8)) is None
+    assert refined((np.int16([30, 70, 100]) + NOISE).astype(np.uint8)) is None
+    assert refined(np.zeros((3, 2, 3), np.uint8)) is None
 
 
 def test_ransac_ignores_a_third_of_outliers():
@@ -138,6 +145,22 @@ def test_with_both_parts_off_it_is_kcf():
     np.testing.assert_array_equal(ours.boxes, plain.boxes)
 
 
+@pytest.mark.parametrize(
+    ("settings", "segmenter"),
+    [
+        ({"hough": False}, {}),
+        ({"check_peak": False}, {}),
+        ({}, {"relative_to_first": False}),
+        ({}, {"histogram_rate": 1.0}),
+    ],
+)
+def test_each_refinement_is_a_switch(settings, segmenter):
+    sequence = SeaShake(shift=0.2).apply(SeaSynthetic(videos=2, frames=15).sequences()[1])
+    methods = SeaKcf(), SeaKcf(**settings, segmenter=Segmenter(**segmenter))
+    [on], [off] = (track(method, sequence, ["ope"]) for method in methods)
+    assert not np.array_equal(on.boxes, off.boxes)
+
+
 def test_the_horizon_holds_a_shaken_target():
     shake = SeaShake(shift=0.2)
     on, off = (run_of(SeaKcf(horizon), shake, frames=20).metrics for horizon in (True, False))
@@ -153,8 +176,11 @@ def test_segmentation_follows_the_size():
     "box", [(30, 20, 2, 1), (-20, -20, 25, 25), (200, 200, 9, 9), (0, 0, 64, 48), (5, 5, 300, 2)]
 )
 @pytest.mark.parametrize("shape", [(48, 64, 3), (48, 64), (2, 3, 3)])
-def test_odd_boxes_and_frames_give_a_usable_box(box, shape):
-    rng, tracker = np.random.default_rng(0), SeaKcf(peak_threshold=0)
+@pytest.mark.parametrize("ours", [True, False])
+def test_odd_boxes_and_frames_give_a_usable_box(box, shape, ours):
+    segmenter = Segmenter() if ours else Segmenter(clutter=1, relative_to_first=False)
+    tracker = SeaKcf(peak_threshold=0, segmenter=segmenter, hough=ours, check_peak=ours)
+    rng = np.random.default_rng(0)
     tracker.init(first := rng.integers(256, size=shape, dtype=np.uint8), box)
     for frame in (first, first // 2, np.zeros_like(first), np.full_like(first, 255), first):
         answer = tracker.update(frame)

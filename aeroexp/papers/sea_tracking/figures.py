@@ -38,7 +38,7 @@ def horizons(runs: Sequence[RunView]) -> Figure:
             (place.target, scene),
             ("sky and sea", _like(scene, ~sea)),
             ("boundary", _like(scene, (np.arange(SIDE)[:, None] == rows) & (rows > 0))),
-            ("no horizon" if np.isnan(lines[-1]).any() else "refined line", scene),
+            ("no horizon" if np.isnan(lines[-1]).any() else "fitted line", scene),
         ]
     figure = contact_sheet(samples, columns=4, size=2.2)
     for axes, line in zip(figure.axes[3::4], lines, strict=True):

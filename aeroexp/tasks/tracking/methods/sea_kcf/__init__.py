@@ -14,6 +14,7 @@ from aeroexp.tasks.tracking.methods.sea_kcf.horizon import (
     split_sky_sea,
     thumbnail,
 )
+from aeroexp.tasks.tracking.methods.sea_kcf.hough import refine_horizon
 from aeroexp.tasks.tracking.methods.sea_kcf.segmenter import Segmenter
 from aeroexp.vision.correlation_filters.search_window import Detection
 from aeroexp.vision.patches import Box, Pair, join_box, split_box, to_rgb
@@ -24,7 +25,10 @@ _SHOWN_WIDTH = 240  # pixels
 
 @dataclass
 class SeaKcf:
-    """With `horizon` and `segmentation` both off, it is `kcf`."""
+    """With `horizon` and `segmentation` both off, it is `kcf`.
+
+    The defaults include our refinements, which `conf/method/sea_kcf.yaml` switches off.
+    """
 
     is_deterministic = True
 
@@ -35,6 +39,8 @@ class SeaKcf:
     lost_below: Rate = 0.25
     kcf: Kcf = field(default_factory=Kcf)
     segmenter: Segmenter = field(default_factory=Segmenter)
+    hough: bool = True
+    check_peak: bool = True
 
     def init(self, frame: np.ndarray, box: Box) -> None:
         self._centre, self._size = split_box(box)
@@ -48,7 +54,8 @@ class SeaKcf:
 
     def update(self, frame: np.ndarray) -> Box:
         found = self._search.detect(frame, self._centre, self._size)
-        horizon, shaken = self._find_horizon(frame), False
+        horizon = self._find_horizon(frame, self._anchor[0] if self._anchor else None)
+        shaken = False
         if found.peak < self.peak_threshold and horizon and self._anchor:
             expected = horizon.carry(self._anchor[1], self._anchor[0])
             shaken = math.dist(expected, self._centre) > self._size[1] / 2
@@ -71,7 +78,7 @@ class SeaKcf:
         answer = self.segmenter.explain(frame, *split_box(box), mask) if self.segmentation else {}
         if self.horizon:
             height, width = frame.shape[:2]
-            posteriors, line = split_sky_sea(thumbnail(frame)), find_horizon(frame)
+            posteriors, line = split_sky_sea(thumbnail(frame)), self._find_horizon(frame)
             size = (_SHOWN_WIDTH, max(_SHOWN_WIDTH * height // width, 1))
             answer |= {
                 "scene": cv2.resize(frame, size, interpolation=cv2.INTER_AREA),
@@ -81,9 +88,12 @@ class SeaKcf:
             }
         return answer
 
-    def _find_horizon(self, frame: np.ndarray) -> Horizon | None:
-        earlier = self._anchor[0] if self._anchor else None
-        return find_horizon(to_rgb(frame), earlier) if self.horizon else None
+    def _find_horizon(self, frame: np.ndarray, earlier: Horizon | None = None) -> Horizon | None:
+        if not self.horizon:
+            return None
+        frame = to_rgb(frame)
+        rough = find_horizon(frame)
+        return refine_horizon(frame, rough, earlier) if self.hough else rough
 
     def _retry(self, frame: np.ndarray, expected: Pair, best: Detection) -> Detection:
         """Search where the horizon has carried the target, and then above and below in turn."""
@@ -96,9 +106,9 @@ class SeaKcf:
         return best
 
     def _resize(self, frame: np.ndarray) -> None:
-        """Take the segment's box, unless the filter likes it less than the present one."""
-        present = self._centre, self._size
+        """Take the segment's box. With `check_peak`, not if the filter likes it less."""
+        present, detect = (self._centre, self._size), self._search.detect
         if (proposed := self.segmenter.propose(frame, *present)) and (
-            self._search.detect(frame, *proposed).peak >= self._search.detect(frame, *present).peak
+            not self.check_peak or detect(frame, *proposed).peak >= detect(frame, *present).peak
         ):
             self._centre, self._size = proposed

@@ -15,10 +15,6 @@ _MOST_ITERATIONS = 12
 _SETTLED = 0.002  # mean change of the posterior
 _STEEPEST = math.tan(math.radians(30))
 _FEWEST_INLIERS = 0.4  # share of the thumbnail's columns on the line
-_STRIPS = 64  # columns of the frame in which the line is refined
-_CLEAR_STEP = np.float32(16)  # levels; a step of this size counts one half
-_LEAST_STEADINESS, _MUCH_FAINTER = 0.2, 0.85
-_REACH, _TILT = 36, 30  # of the wide search, in 200ths of the height
 # RANSAC's pairs of points, as shares of their number. Drawn once, so that a frame has one answer.
 _DRAWS = np.random.default_rng(0).random((128, 2))
 
@@ -42,31 +38,16 @@ class Horizon(NamedTuple):
         return self.middle[0] + cos * dx - sin * dy, self.middle[1] + sin * dx + cos * dy
 
 
-def find_horizon(frame: np.ndarray, earlier: Horizon | None = None) -> Horizon | None:
-    """None unless a nearly level, straight boundary crosses much of the frame.
-
-    If EM's line is much fainter than an `earlier` frame's, it is looked for near that one too.
-    """
+def find_horizon(frame: np.ndarray) -> Horizon | None:
+    """RANSAC's line through EM's boundary. None unless much of the boundary lies on it."""
     height, width = frame.shape[:2]
-    small = thumbnail(frame)
-    rows = boundary(split_sky_sea(small)[-1] > 0.5)
+    rows = boundary(split_sky_sea(thumbnail(frame))[-1] > 0.5)
     columns = np.flatnonzero(rows)
     x, y = (columns + 0.5) * width / SIDE, rows[columns] * height / SIDE
     k, b, inliers = fit_line(x, y, height / SIDE, _DRAWS)
-    if inliers < _FEWEST_INLIERS * SIDE:  # EM has followed foam or a quay
-        k, b = 0.0, _first_sea_row(small) * height / SIDE
-    # Haze and shores move EM's boundary by several of its rows, so the first search is wide.
-    pitch = max(height / 200, 1.0)
-    k, b, steadiness = _refine(frame, k, b, pitch, _REACH, _TILT)
-    if earlier and steadiness < _MUCH_FAINTER * earlier.steadiness:
-        slope = math.tan(earlier.angle)
-        other = _refine(frame, slope, earlier.middle[1] - slope * width / 2, pitch, _REACH, _TILT)
-        k, b, steadiness = other if other[2] > steadiness else (k, b, steadiness)
-    if steadiness < _LEAST_STEADINESS:
+    if inliers < _FEWEST_INLIERS * SIDE:
         return None
-    if pitch > 1:
-        k, b, _ = _refine(frame, k, b, 1.0, reach=math.ceil(pitch) + 1, tilt=math.ceil(pitch))
-    return Horizon((width / 2, k * width / 2 + b), math.atan(k), steadiness)
+    return Horizon((width / 2, k * width / 2 + b), math.atan(k))
 
 
 def thumbnail(frame: np.ndarray) -> np.ndarray:
@@ -78,11 +59,11 @@ def split_sky_sea(small: np.ndarray) -> np.ndarray:
     """The posterior of sea after each iteration of EM, (iterations, rows, columns)."""
     yuv = cv2.cvtColor(small, cv2.COLOR_RGB2YUV).reshape(-1, 3).T
     pixels = np.concatenate([np.indices(small.shape[:2]).reshape(2, -1), yuv], dtype=np.float32)
-    posteriors = _em(np.ascontiguousarray(pixels), pixels[0] >= _first_sea_row(small))
+    posteriors = _em(np.ascontiguousarray(pixels), pixels[0] >= first_sea_row(small))
     return posteriors.reshape(-1, *small.shape[:2])
 
 
-def _first_sea_row(small: np.ndarray) -> int:
+def first_sea_row(small: np.ndarray) -> int:
     """Where the rows' brightness falls most."""
     return int(np.diff(grey(small).sum(axis=1, dtype=int)).argmin()) + 1
 
@@ -156,52 +137,3 @@ def fit_line(
             best_k = (count * sum_xy - sum_x * sum_y) / (count * sum_xx - sum_x * sum_x)
             best_b = (sum_y - best_k * sum_x) / count
     return best_k, best_b, count
-
-
-def _refine(
-    frame: np.ndarray, k: float, b: float, pitch: float, reach: int, tilt: int
-) -> tuple[float, float, float]:
-    """The line near y = kx + b along which the colour steps most steadily, and how steadily.
-
-    It may move by `reach` steps of `pitch` pixels, and its ends by `tilt` more.
-    """
-    width, rows = frame.shape[1], 2 * (reach + tilt + 1)
-    dx, dy = width / (2 * _STRIPS), pitch / 2  # each cell of the band is the mean of 2 × 2 samples
-    top = k * dx / 2 + b + dy * (0.5 - rows)
-    to_frame = np.array([[dx, 0, dx / 2 - 0.5], [k * dx, dy, top - 0.5]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    band = cv2.warpAffine(
-        frame, to_frame, (2 * _STRIPS, 2 * rows), flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    band = cv2.resize(band, (_STRIPS, rows), interpolation=cv2.INTER_AREA)
-    offset, lean, steadiness = _steadiest_line(band, tilt)
-    return k + 2 * lean * pitch / width, b + (offset - lean) * pitch, steadiness
-
-
-@_jit
-def _steadiest_line(band: np.ndarray, tilt: int) -> tuple[float, int, float]:
-    """A Hough search. Steps are saturated and keep their sign, so that length counts for more
-    than contrast and the waves' cancel. Gives the rows from the band's middle to the line's, and
-    from there to its right end.
-    """
-    rows, strips = band.shape[0] - 2, band.shape[1]
-    steps = np.empty((strips, rows * 3), np.float32)
-    for y in range(rows):
-        for x in range(strips):
-            for c in range(3):
-                step = np.float32(band[y + 2, x, c]) - np.float32(band[y, x, c])
-                steps[x, 3 * y + c] = step / (abs(step) + _CLEAR_STEP)
-    best, best_offset, best_lean = 0.0, 0.0, 0
-    total = np.empty(3 * (rows - 2 * tilt), np.float32)
-    for lean in range(-tilt, tilt + 1):
-        for i in range(len(total)):
-            total[i] = 0
-        for x in range(strips):
-            strip = steps[x, 3 * (tilt + round(lean * (2 * x + 1 - strips) / strips)) :]
-            for i in range(len(total)):
-                total[i] += strip[i]
-        for y in range(len(total) // 3):
-            score = abs(total[3 * y]) + abs(total[3 * y + 1]) + abs(total[3 * y + 2])
-            if score > best:
-                best, best_offset, best_lean = score, y + tilt + 0.5 - rows / 2, lean
-    return best_offset, best_lean, best / (3 * strips)

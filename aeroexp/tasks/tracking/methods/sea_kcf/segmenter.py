@@ -40,12 +40,13 @@ class Segmenter:
     size_rate: Rate = 0.4
     centre_rate: Rate = 0.2
     bsds500: Path | None = None
+    relative_to_first: bool = True
 
     def init(self, frame: np.ndarray, centre: Pair, size: Pair) -> None:
         """Note where the segment lies in the given box, which may hold a mast that it lacks."""
         self._colours: np.ndarray | None = None
         sides = self._sides(frame, centre, size)
-        self._usual_sides = _BOX if sides is None else sides
+        self._usual_sides = sides if self.relative_to_first and sides is not None else _BOX
 
     def propose(self, frame: np.ndarray, centre: Pair, size: Pair) -> tuple[Pair, Pair] | None:
         """A centre and a size, moved towards the segment's; None if there is no clear segment."""

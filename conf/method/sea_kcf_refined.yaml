@@ -1,0 +1,8 @@
+# Tracking: sea_kcf with all of our refinements, none of which is in the paper
+defaults: [sea_kcf, _self_]
+hough: true
+check_peak: true
+segmenter:
+  clutter: 0.02
+  relative_to_first: true
+  histogram_rate: 0.05
