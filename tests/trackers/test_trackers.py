@@ -1,6 +1,7 @@
 """Every tracker, built from its config file, on scenes whose truth is known."""
 
 import copy
+from dataclasses import MISSING, fields
 from pathlib import Path
 
 import cv2
@@ -15,13 +16,21 @@ from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.geometry import centre_error, overlap
 
 METHODS = Path(__file__).parents[2] / "conf" / "method"
-OURS = ["kcf", "kcf_wide", "dsst", "samf", "lct", "kcfdp", "sea_tracker"]
-ALL = [*OURS, "opencv_kcf", "opencv_csrt"]
+OURS = ["kcf", "kcf_wide", "dsst", "samf", "lct", "kcfdp", "sea_tracker", "hybrid_tracker"]
+ALL = [*OURS, "opencv_kcf", "opencv_csrt", "nanotrack", "vittrack"]
+WEIGHTS = {"nanotrack": "nanotrack", "vittrack": "vittrack", "hybrid_tracker": "nanotrack"}
 
 
-def build(name, *overrides):
-    with initialize_config_dir(str(METHODS), version_base=None):
-        return instantiate(compose(name, list(overrides)), _convert_="all")
+@pytest.fixture
+def build(real_data):
+    def tracker(name, *overrides):
+        with initialize_config_dir(str(METHODS), version_base=None):
+            config = compose(name, list(overrides))
+        if name in WEIGHTS:
+            config.weights = real_data(f"weights/{WEIGHTS[name]}")
+        return instantiate(config, _convert_="all")
+
+    return tracker
 
 
 def texture(seed, blocks, low, high):
@@ -58,44 +67,59 @@ def follow(tracker, frames, first_box):
 
 @pytest.mark.parametrize("name", [name for name in ALL if name != "kcf_wide"])
 @pytest.mark.parametrize("colour", [True, False])
-def test_follows_a_moving_target(name, colour):
+def test_follows_a_moving_target(build, name, colour):
     truth = path((100, 120, 40, 30), (140, 100, 40, 30), 16)
     frames = [scene(box) if colour else scene(box)[..., 0] for box in truth]
     errors = centre_error(follow(build(name), frames, truth[0]), truth)
-    assert errors.max() < (5 if name.startswith("opencv") or name == "kcfdp" else 2.5)
+    assert errors.max() < (2.5 if name in ("dsst", "sea_tracker", "hybrid_tracker") else 5)
 
 
-def test_the_wide_window_catches_a_jolt_that_kcf_misses():
+@pytest.mark.parametrize("name", ["kcf", "samf", "lct"])
+def test_a_filter_can_place_the_target_between_cells(build, name):
+    truth = path((100, 120, 40, 30), (140, 100, 40, 30), 16)
+    boxes = follow(build(name, "as_released=false"), map(scene, truth), truth[0])
+    assert centre_error(boxes, truth).max() < 2.5
+
+
+@pytest.mark.parametrize(("side", "step"), [(40, 4), (110, 8)])
+def test_kcf_moves_by_whole_cells_which_are_doubled_for_a_large_target(build, side, step):
+    truth = path((60, 60, side, side), (100, 80, side, side), 12)
+    steps = np.diff(follow(build("kcf"), map(scene, truth), truth[0])[:, :2], axis=0)
+    assert steps.any() and not (steps % step).any()
+
+
+def test_the_wide_window_catches_a_jolt_that_kcf_misses(build):
     box = (140, 100, 30, 24)
     frames = [scene(box), np.roll(scene(box), 40, axis=0)]
     assert follow(build("kcf_wide"), frames, box)[1, :2] == pytest.approx((140, 140), abs=1)
     assert follow(build("kcf"), frames, box)[1, 1] < 131
 
 
-@pytest.mark.parametrize("name", ["dsst", "samf", "lct", "sea_tracker"])
+@pytest.mark.parametrize("name", ["dsst", "samf", "lct", "sea_tracker", "hybrid_tracker"])
 @pytest.mark.parametrize("direction", [1, -1])
-def test_follows_a_change_of_scale(name, direction):
+def test_follows_a_change_of_scale(build, name, direction):
     truth = path((140, 100, 40, 30), (132, 94, 56, 42), 36)[::direction]
     boxes = follow(build(name), map(scene, truth), truth[0])
     assert boxes[-1, 2:] == pytest.approx(truth[-1, 2:], rel=0.08)
 
 
-@pytest.mark.parametrize("name", ["kcfdp", "sea_tracker"])
-def test_follows_a_change_of_aspect_ratio(name):
+@pytest.mark.parametrize("name", ["kcfdp", "sea_tracker", "hybrid_tracker"])
+def test_follows_a_change_of_aspect_ratio(build, name):
     truth = path((130, 100, 60, 30), (140, 95, 40, 40), 40)
     width, height = follow(build(name), map(scene, truth), truth[0])[-1, 2:]
     assert width / height < 1.3
 
 
 @pytest.mark.parametrize("name", ["lct", "sea_tracker"])
-def test_finds_a_target_that_reappears_elsewhere(name):
+def test_finds_a_target_that_reappears_elsewhere(build, name):
     before, after = (100, 100, 32, 24), (164, 100, 32, 24)
     frames = [scene(before)] * 8 + [scene(before, visible=False)] * 3 + [scene(after)] * 30
-    assert overlap(follow(build(name), frames, before)[-1], np.array(after)) > 0.7
+    tracker = build(name, *(["redetection_window=2"] if name == "lct" else []))
+    assert overlap(follow(tracker, frames, before)[-1], np.array(after)) > 0.7
     assert overlap(follow(build("kcf"), frames, before)[-1], np.array(after)) == 0
 
 
-def test_sea_tracker_needs_camera_motion_to_ride_out_shake():
+def test_sea_tracker_needs_camera_motion_to_ride_out_shake(build):
     box = np.array([60, 110, 16, 10])
     motions = SeaShake(shift=0.1).motions("test", 20, 320, 240)
     frames = [cv2.warpAffine(scene(box), m, (320, 240), borderMode=1) for m in motions]
@@ -121,7 +145,7 @@ HARD = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ALL)
 @pytest.mark.parametrize("case", HARD)
-def test_survives_a_target_that(name, case):
+def test_survives_a_target_that(build, name, case):
     truth = HARD[case]()
     boxes = follow(build(name), map(scene, truth), truth[0])
     assert np.isfinite(boxes).all()
@@ -131,14 +155,14 @@ def test_survives_a_target_that(name, case):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", OURS)
 @pytest.mark.parametrize("level", [0, 128])
-def test_survives_blank_frames(name, level):
+def test_survives_blank_frames(build, name, level):
     box, blank = (100, 100, 40, 30), np.full((240, 320, 3), level, np.uint8)
     assert np.isfinite(follow(build(name), [blank, blank, scene(box)], box)).all()
     assert np.isfinite(follow(build(name), [scene(box), blank, blank], box)).all()
 
 
 @pytest.mark.parametrize("name", OURS)
-def test_copies_are_independent_and_init_starts_afresh(name):
+def test_copies_are_independent_and_init_starts_afresh(build, name):
     truth = path((100, 120, 40, 30), (110, 115, 42, 30), 5)
     frames, method = [scene(box) for box in truth], build(name)
     alone = follow(copy.deepcopy(method), frames, truth[0])
@@ -150,19 +174,30 @@ def test_copies_are_independent_and_init_starts_afresh(name):
     np.testing.assert_array_equal(beside, alone[1:])
 
 
+RELEASED = {"as_released", "template_sides"}  # stored runs lack the first, and get the old default
+DIFFERING = {"kcf": RELEASED, "samf": RELEASED, "lct": RELEASED, "kcf_wide": {"window", *RELEASED}}
+
+
 @pytest.mark.parametrize("name", OURS)
-def test_config_states_the_defaults_of_the_class(name):
+def test_config_states_the_defaults_of_the_class(build, name):
     tracker = build(name)
     settings = {k: tuple(v) if isinstance(v, list) else v for k, v in vars(tracker).items()}
-    differing = {k for k, v in vars(type(tracker)()).items() if settings[k] != v}
-    assert differing == ({"window", "template_sides"} if name == "kcf_wide" else set())
+    defaults = {f.name: f.default for f in fields(tracker) if f.default is not MISSING}
+    assert {k for k, v in defaults.items() if settings[k] != v} == DIFFERING.get(name, set())
+
+
+def test_sea_kcf_is_the_papers_method_and_its_class_defaults_are_the_refined_one(build):
+    paper, refined = build("sea_kcf"), build("sea_kcf_refined")
+    assert not (paper.hough or paper.check_peak or paper.segmenter.relative_to_first)
+    assert paper.segmenter.clutter == paper.segmenter.histogram_rate == 1
+    assert refined == type(refined)(kcf=refined.kcf)
 
 
 @pytest.mark.parametrize(
     ("name", "least"),
     [("kcf", 0.323), ("dsst", 0.337), ("samf", 0.519), ("lct", 0.555), ("sea_tracker", 0.6)],
 )
-def test_auc_on_otb(real_data, name, least):
+def test_auc_on_otb(build, real_data, name, least):
     """The baselines' floors are 0.05 under the AUC of their authors' own boxes."""
     otb = SequenceFolder(real_data("otb"), frame_ranges={"Football1": (1, 74)}, otb_rules=True)
     rows = otb.task.evaluate(build(name), otb, None, "test")

@@ -98,9 +98,8 @@ class HybridTracker:
 
     def _search_far(self, frame: np.ndarray, place: np.ndarray, cells: int) -> bool:
         """Jump to what the network finds around `place`, if it is certain."""
-        proposal = self._network.find(
-            frame, np.array(inside(pair(place), frame)), self._size, cells
-        )
+        place = np.array(inside(pair(place), frame))
+        proposal = self._network.find(frame, place, self._size, cells)
         if proposal.evidence < _CERTAIN:
             self._schedule.missed()
             return False
