@@ -17,8 +17,8 @@ segmenter:
   smoothing: 2.0 # coupling of the Markov random field; 0 switches it off
   trim: 0.04 # share of the product's mass left outside each side of the segment's box
   largest_step: 0.15 # how far a side may be asked to move in a frame, over the box's size
-  size_rate: 0.4 # share of that step taken by the size
-  centre_rate: 0.2 # and by the centre
+  size_rate: 0.1 # share of that step taken by the size
+  centre_rate: 0.05 # and by the centre
   bsds500: null # a BSDS500 folder to train the forest on; null trains it on generated scenes
   clutter: 1.0 # ours, if under 1: drop a segment with more of its mass than this on the crop's rim
   relative_to_first: false # ours: keep the gap between the first box and its segment
