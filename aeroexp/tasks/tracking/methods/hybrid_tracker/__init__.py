@@ -34,7 +34,10 @@ _SIZE_STEP = 1.04
 
 @dataclass
 class HybridTracker:
-    """The filter's confidence is its peak over its peak on the first frame."""
+    """The filter's confidence is its peak over its peak on the first frame.
+
+    Its strength and the network's belief put that confidence and the evidence on a scale of 0 to 1.
+    """
 
     is_deterministic = True
 
