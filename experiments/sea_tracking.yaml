@@ -2,6 +2,9 @@ title: Tracking at sea, with the horizon and segmentation
 paper: Liu, Yue, Chen and Sun, Shanghai University
 seeds: [0] # every tracker is deterministic; the seed draws only the shake and generated videos
 
+settings:
+  one_pass: {method: sea_kcf, dataset.protocols: [ope], developed_on: [sea_synthetic]}
+
 methods:
   kcf: {method: kcf, label: KCF}
   kcf_wide: {method: kcf_wide, label: "KCF, wide"}
@@ -9,47 +12,19 @@ methods:
   samf: {method: samf, label: SAMF}
   kcfdp: {method: kcfdp, label: KCFDP}
   lct: {method: lct, label: LCT}
-  sea_kcf: {method: sea_kcf, developed_on: &generated [sea_synthetic]} # the paper's method
-  no_horizon:
-    <<: &one_pass {method: sea_kcf, dataset.protocols: [ope], developed_on: *generated}
-    method.horizon: false
-    label: sea_kcf, no horizon
-  no_segmentation:
-    <<: *one_pass
-    method.segmentation: false
-    label: sea_kcf, no segmentation
+  sea_kcf: {developed_on: [sea_synthetic]} # the paper's method
+  no_horizon: {like: one_pass, method.horizon: false, label: "sea_kcf, no horizon"}
+  no_segmentation: {like: one_pass, method.segmentation: false, label: "sea_kcf, no segmentation"}
   # Our refinements, each alone and then all together. No claim is judged by them.
-  hough:
-    <<: *one_pass
-    method.hough: true
-    label: sea_kcf + Hough search
-  hough_no_segmentation:
-    <<: *one_pass
-    method.hough: true
-    method.segmentation: false
-    label: sea_kcf + Hough search, no segmentation
-  rim_check:
-    <<: *one_pass
-    method.segmenter.clutter: 0.02
-    label: sea_kcf + rim check
-  peak_check:
-    <<: *one_pass
-    method.check_peak: true
-    label: sea_kcf + peak check
-  relative_sides:
-    <<: *one_pass
-    method.segmenter.relative_to_first: true
-    label: sea_kcf + relative sides
-  running_histograms:
-    <<: *one_pass
-    method.segmenter.histogram_rate: 0.05
-    label: sea_kcf + running histograms
-  sea_kcf_refined:
-    <<: *one_pass
-    method: sea_kcf_refined
-    label: sea_kcf + all refinements
-  sea_tracker: {method: sea_tracker, developed_on: *generated}
-  hybrid_tracker: {method: hybrid_tracker, developed_on: *generated}
+  hough: {like: one_pass, method.hough: true, label: sea_kcf + Hough search}
+  hough_no_segmentation: {like: hough, method.segmentation: false, label: "sea_kcf + Hough search, no segmentation"}
+  rim_check: {like: one_pass, method.segmenter.clutter: 0.02, label: sea_kcf + rim check}
+  peak_check: {like: one_pass, method.check_peak: true, label: sea_kcf + peak check}
+  relative_sides: {like: one_pass, method.segmenter.relative_to_first: true, label: sea_kcf + relative sides}
+  running_histograms: {like: one_pass, method.segmenter.histogram_rate: 0.05, label: sea_kcf + running histograms}
+  sea_kcf_refined: {like: one_pass, method: sea_kcf_refined, label: sea_kcf + all refinements}
+  sea_tracker: {developed_on: [sea_synthetic]}
+  hybrid_tracker: {developed_on: [sea_synthetic]}
   nanotrack: {method: nanotrack, dataset.protocols: [ope], label: OpenCV NanoTrack}
   vittrack: {method: vittrack, dataset.protocols: [ope], label: OpenCV VitTrack}
   opencv_kcf: {method: opencv_kcf, dataset.protocols: [ope], label: OpenCV KCF}
@@ -64,17 +39,20 @@ datasets:
 tables:
   table1:
     title: Every tracker (OPE)
-    methods: &trackers [
+    methods: [
       kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
       opencv_kcf, opencv_csrt, nanotrack, vittrack, added
       ]
     datasets: [sea, added]
-    metrics: &scores [precision_at_20, success_auc, fps]
+    metrics: [precision_at_20, success_auc, fps]
   otb:
     title: Every tracker on OTB (OPE)
-    methods: *trackers
+    methods: [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
     datasets: [otb]
-    metrics: *scores
+    metrics: [precision_at_20, success_auc, fps]
   parts:
     title: The paper's method with each part off, and with each of our refinements (OPE)
     methods: [
@@ -82,7 +60,7 @@ tables:
       peak_check, relative_sides, running_histograms, sea_kcf_refined, added
       ]
     datasets: [sea]
-    metrics: *scores
+    metrics: [precision_at_20, success_auc, fps]
   shake:
     title: Under shake (OPE)
     methods: [
@@ -90,10 +68,10 @@ tables:
       sea_kcf_refined, sea_tracker, hybrid_tracker, nanotrack, added
       ]
     datasets: [shake]
-    metrics: *scores
+    metrics: [precision_at_20, success_auc, fps]
   tre:
     title: Started later (TRE)
-    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
     metrics: [tre_precision_at_20, tre_success_auc]
   sre:
@@ -104,7 +82,7 @@ tables:
   targets:
     title: Precision / AUC of each target (OPE)
     draw: aeroexp.tasks.tracking.figures.per_target
-    methods: *filters
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
 
 figures:
@@ -126,38 +104,50 @@ figures:
   fig12:
     title: Under shake
     draw: aeroexp.tasks.tracking.figures.frames
-    methods: &against_shake [kcf, kcf_wide, lct, sea_kcf, added]
+    methods: [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig13:
     title: Precision under shake
     draw: aeroexp.tasks.tracking.figures.plots
     options: {kinds: [precision]}
-    methods: *against_shake
+    methods: [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig14:
     title: Under changes of scale
     draw: aeroexp.tasks.tracking.figures.frames
     options: {by_scale: true}
-    methods: &against_scale [kcf, dsst, samf, kcfdp, sea_kcf, added]
+    methods: [kcf, dsst, samf, kcfdp, sea_kcf, added]
     datasets: [sea]
   fig15:
     title: Precision and success by degree of scale change
     draw: aeroexp.tasks.tracking.figures.plots_by_scale
-    methods: *against_scale
+    methods: [kcf, dsst, samf, kcfdp, sea_kcf, added]
     datasets: [sea]
   fig16:
     title: Precision and success under OPE
     draw: aeroexp.tasks.tracking.figures.plots
-    methods: *trackers
+    methods: [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
     datasets: [sea, added]
   fig17:
     title: Precision and success under TRE
     draw: aeroexp.tasks.tracking.figures.plots
     options: {protocol: tre}
-    methods: *filters
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
+    datasets: [sea]
+  speed:
+    title: Success against speed (OPE)
+    plot: scatter
+    x: fps
+    y: success_auc
+    log_x: true
+    interval: none
+    methods: [kcf, dsst, samf, lct, sea_kcf, sea_tracker, hybrid_tracker, opencv_csrt, nanotrack, vittrack, added]
     datasets: [sea]
   worst_cases:
-    title: The frame in which a tracker lost its target (orange; the truth is white)
+    title: The frame in which a tracker lost its target (in its colour; the truth is white)
     draw: aeroexp.tasks.tracking.figures.worst_cases
     methods: [kcf, kcf_wide, lct, sea_kcf, sea_tracker, added]
     datasets: [sea, shake]
@@ -390,6 +380,6 @@ presets:
       shake: {title: Under shake (OPE), datasets: [shake], metrics: [precision_at_20, success_auc, fps]}
       sre:
         title: Started from a displaced box (SRE)
-        methods: *filters
+        methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
         datasets: [sea]
         metrics: [sre_precision_at_20, sre_success_auc]

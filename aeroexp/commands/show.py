@@ -51,6 +51,9 @@ def report(written: "Report", *, every_table: bool = False) -> str:
             blocks.append(
                 "\n".join([table.title, aligned(lines, grid.stub), *table.notes, *table.data])
             )
+    for name, picture in written.pictures.items():
+        if name in written.plots and not picture.png:
+            blocks.append(f"Figure {name}: {' '.join(picture.notes)}")
     if verdicts := written.verdicts():
         blocks.append(f"Claims: {', '.join(f'{word} {n}' for word, n in verdicts.most_common())}")
     return "\n\n".join(["", *blocks, f"Report: {written.folder}/index.html"])[1:]

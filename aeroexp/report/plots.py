@@ -104,9 +104,8 @@ class _Plotter:
         if len({panel.title for panel in panels.values()}) == 1:
             for panel in panels.values():
                 panel.title = ""
-        return Plot(
-            list(panels.values()), [_INTERVALS[output.interval], *self._notes], self._macros
-        )
+        notes = [_INTERVALS[output.interval]] * bool(panels) + self._notes
+        return Plot(list(panels.values()), notes, self._macros)
 
     def _places(self, x: str, pair: Pair) -> Iterator[tuple[tuple, str, str, str | None, Any]]:
         """Where a pair's values go: the panel's key, title and x label, the condition, and x."""

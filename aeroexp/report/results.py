@@ -123,6 +123,7 @@ class Results:
     def data_notes(self, pairs: Sequence[Pair]) -> list[str]:
         """A sentence for each dataset: what it is, whose, and whether it is the paper's."""
         notes = list(dict.fromkeys(filter(None, map(self.experiment.why_unavailable, pairs))))
+        labels_of: dict[str, list[str]] = {}  # entries on the same data share their sentence
         for name in dict.fromkeys(dataset for _, dataset in pairs):
             rows = [runs for pair in pairs if pair[1] == name and (runs := self.runs.get(pair))]
             if not rows:
@@ -133,8 +134,7 @@ class Results:
                 marks.append("not the paper's data")
             label, title = self.dataset_label(name), str(summary.about["title"])
             obvious = len(self.experiment.datasets) == 1 or label.lower() in title.lower()
-            heading = title if obvious else f"{label}: {title}"
-            heading += f" ({', '.join(marks)})" if marks else ""
+            heading = title + (f" ({', '.join(marks)})" if marks else "")
             credit = summary.about.get("credit")
             chosen = self.experiment.chosen.get(name, {}).items()
             choices = "; ".join(
@@ -142,7 +142,10 @@ class Results:
             )
             parts = [heading, *_descriptions(rows), choices and f"Chosen on validation: {choices}"]
             parts += [entry.note or "", f"Credit: {credit}" if credit else ""]
-            notes.append(" ".join(f"{part.rstrip('.')}." for part in parts if part))
+            text = " ".join(f"{part.rstrip('.')}." for part in parts if part)
+            labels_of.setdefault(text, []).append("" if obvious else label)
+        for text, labels in labels_of.items():
+            notes.append(f"{' and '.join(dict.fromkeys(labels))}: {text}" if all(labels) else text)
         return notes
 
     def timed_alike(self, metric: str, runs: Sequence[Run]) -> list[Run]:

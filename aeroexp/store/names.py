@@ -53,16 +53,20 @@ _IN_PACKAGES = {
         "sequence_folder": "datasets.folders.SequenceFolder",
         "sea_synthetic": "datasets.synthetic.SeaSynthetic",
         "dsst": "methods.dsst.Dsst",
+        "hybrid_tracker": "methods.hybrid_tracker.HybridTracker",
         "kcf": "methods.kcf.Kcf",
         "kcfdp": "methods.kcfdp.Kcfdp",
         "lct": "methods.lct.Lct",
+        "nanotrack": "methods.opencv.NanoTrack",
         "opencv_tracker": "methods.opencv.OpenCvTracker",
         "precomputed": "methods.precomputed.Precomputed",
         "samf": "methods.samf.Samf",
         "sea_kcf": "methods.sea_kcf.SeaKcf",
         "segmenter": "methods.sea_kcf.segmenter.Segmenter",
         "sea_tracker": "methods.sea_tracker.SeaTracker",
+        "vittrack": "methods.opencv.VitTrack",
     },
+    "tasks": {"custom_corruption": "corruption.CustomCorruption"},
 }
 # A figure or a table is stored as GROUP/FUNCTION.
 _FIGURES = {

@@ -132,7 +132,9 @@ def test_a_journals_table(report, own):
         (c.mean == first, c.mean == second) for c in measured
     ]
     assert not any(cell.best for cell in table.rows[-1])
-    assert {"Mean over 2 seeds.", "‡ Quoted from Their table 2, not measured here."} < {*table.notes}
+    assert {"Mean over 2 seeds.", "‡ Quoted from Their table 2, not measured here."} < {
+        *table.notes
+    }
     bare = Path("reports/paper/tables/t.tabular.tex").read_text()
     assert bare.startswith(r"\begin{tabular}")
     assert (bare.count(r"\midrule"), r"\cmidrule(lr){2-3}" in bare) == (3, True)
@@ -241,7 +243,10 @@ def test_datasets_and_several_keys_can_be_swept(project):
         ("figures: {f: {plot: bars}}", "f.y: name the metric"),
         ("figures: {f: {plot: bars, y: acuracy}}", "Did you mean 'accuracy'?"),
         ("figures: {f: {plot: line, x: method.wieght, y: map}}", "Did you mean 'method.weight'?"),
-        ("figures: {f: {plot: bars, y: map, width: wide}}", "'column' or 'page', or a valid number"),
+        (
+            "figures: {f: {plot: bars, y: map, width: wide}}",
+            "'column' or 'page', or a valid number",
+        ),
         ("figures: {f: {plot: bars, y: map, transpose: true}}", "f.transpose: it has no effect"),
         ("tables: {t: {metrics: [map], decimals: -1}}", "greater than or equal to 0"),
         ("tables: {t: {metrics: [map], percent: [accuracy]}}", "not under its metrics"),
