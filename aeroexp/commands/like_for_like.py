@@ -22,10 +22,12 @@ def require_like_for_like(experiment: Experiment, jobs: Mapping[Pair, Sequence[J
             if first.dataset != other.dataset or first.method == other.method:
                 continue
             both = [jobs[term.method, term.dataset] for term in (first, other)]
-            averaged = not (first.condition or other.condition or first.metric in SHARED_METRICS)
+            named = {(term.condition or "").partition("/")[0] for term in (first, other)}
             if any(_tests_differ(*same_seed) for same_seed in zip(*both, strict=False)):
                 how, way_out = "on different items", "Move their dataset settings"
-            elif averaged and _conditions_differ(both[0][0], both[1][0]):
+            elif first.metric not in SHARED_METRICS and _means_differ(
+                named, both[0][0], both[1][0]
+            ):
                 how, way_out = "under different conditions", "Name one, or move the augmentation"
             else:
                 continue
@@ -58,9 +60,14 @@ def _tests_differ(*jobs: Job) -> bool:
     return first != other and len(set(map(test_set, jobs))) > 1
 
 
-def _conditions_differ(*jobs: Job) -> bool:
+def _means_differ(named: set[str], *jobs: Job) -> bool:
+    """Unless a condition is `named`, and not only an attribute, a score is a mean over them."""
+
     def averaged_over(config: dict) -> frozenset[str]:
         return frozenset(getattr(build(config, "augmentation"), "conditions", ())) - {CLEAN}
 
     first, other = (job.config["augmentation"] for job in jobs)
-    return first != other and averaged_over(first) != averaged_over(other)
+    if first == other:
+        return False
+    ours, theirs = averaged_over(first), averaged_over(other)
+    return ours != theirs and not named & {CLEAN, *ours, *theirs}

@@ -21,6 +21,7 @@ _BOOKKEEPING = ("force", "experiment", "dataset.root")
 _CONDITIONS = ("augmentation.conditions", "augmentation.strengths")
 # A generator's settings that leave each test item as it is.
 _NOT_OF_THE_TEST = ("_per_class", "protocols", "tre_starts", "validation")
+_OF_ANY = ("limit", "attributes")  # likewise, but by their whole names
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ def test_set_digest(
     if data:
         own = {key: value for key, value in own.items() if key.startswith(test_settings)}
     else:
-        own = {k: v for k, v in own.items() if not k.endswith(_NOT_OF_THE_TEST) and k != "limit"}
+        own = {
+            k: v for k, v in own.items() if not k.endswith(_NOT_OF_THE_TEST) and k not in _OF_ANY
+        }
     return digest(data, own, sorted(splits.loc[splits["part"] == "test", "item"]))
 
 

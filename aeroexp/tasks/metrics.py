@@ -41,6 +41,7 @@ class Metric:
     bounds: tuple[float, float] = (-np.inf, np.inf)  # its range, which its intervals rely on
     # True where the value depends on how many items are scored together, as a ranking's does.
     needs_all_items: bool = False
+    logged_by_attribute: bool = True  # tables and claims can ask for it even so
 
 
 def weighted_mean(values: pd.Series, units: pd.Series, weigh: Weigh) -> np.ndarray:

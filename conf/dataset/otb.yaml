@@ -2,6 +2,7 @@
 defaults: [sequence_folder, _self_]
 root: ${data_dir:}/otb
 otb_rules: true # needed to match published scores
+attributes: otb # the benchmark's own eleven, or a CSV file
 frame_ranges: # first and last, by the numbers in the files' names
   BlurCar1: [247, 988]
   BlurCar3: [3, 359]

@@ -6,6 +6,7 @@ height: 270 # pixels; the frames are 16:9
 protocols: [ope] # add tre for starts spread in time, sre for 12 displaced first boxes
 tre_starts: 20 # OTB's number; fewer are quicker
 validation: [] # sequences to set aside for choosing settings; they are scored as val/...
+attributes: null # a CSV file of each video's attributes, such as occlusion; each is scored apart
 seed: ${seed}
 about:
   title: Generated sea

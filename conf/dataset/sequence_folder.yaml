@@ -10,6 +10,7 @@ test: [] # sequences that the test should have; a run names those that are missi
 test_on: test # or development, or all
 frame_ranges: {} # sequence: [first, last], where only those frames are annotated
 otb_rules: false # true scores a box with a value <= 0 as OTB's toolkit does
+attributes: null # a CSV file of each video's attributes, such as occlusion; each is scored apart
 about:
   title: Own sequences
   credit: ""

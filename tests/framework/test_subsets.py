@@ -19,6 +19,7 @@ from aeroexp.errors import UserError
 from aeroexp.runner.plan import Planner
 from aeroexp.seeding import rng_for
 from aeroexp.tasks.classification.datasets import files
+from aeroexp.tasks.matching.datasets import folder
 from aeroexp.tasks.subsets import in_turns
 
 OWN_DATASET = """
@@ -249,3 +250,28 @@ def test_images_of_several_classes(project):
     assert shifted.part("test").labels.tolist() == [[-1, int(n % 4 == 0)] for n in range(12)]
     with pytest.raises(UserError, match="has images of 'bus'"):
         opened("dataset=voc2007", "dataset.root=night", "dataset.test_root=day").splits()
+
+
+def write_pairs(root, count):
+    write(root, infrared=count, visible=count)
+    return ["dataset=pair_folder", f"dataset.root={root}", "dataset.patch_size=16"]
+
+
+def test_matching_is_tested_on_the_pairs_of_test_root(project):
+    words = [*write_pairs("day", 3), "dataset.test_root=night", "dataset.patches=1"]
+    write_pairs("night", 2)
+    dataset = opened(*words)
+    assert dataset.items("test") == ["test_root/0#0", "test_root/1#0"]
+    assert sorted(dataset.items("val", trained=False)) == ["0#0", "1#0", "2#0"]
+    [query] = dataset.queries(["test_root/1#0"])
+    assert np.array_equal(query.infrared, Image.open("night/infrared/1.png"))
+    assert "test_root/visible/1.png" in Planner().plan(recipe(*words, "method=ncc")).identity.data
+    with pytest.raises(UserError, match="protocol=unseen"):
+        opened(*words, "dataset.protocol=known")
+
+
+def test_a_trial_reads_only_some_of_many_pairs(project, monkeypatch):
+    monkeypatch.setattr(folder, "_TRIAL_SCENES", 6)
+    dataset = opened(*write_pairs("day", 9), "dataset.limit=4")
+    assert len(dataset.files()) == 12
+    assert dataset.splits()["part"].value_counts().tolist() == [4, 4, 4]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from aeroexp.tasks.base import set_apart
+from aeroexp.tasks.scoring import ATTRIBUTES
 from aeroexp.tasks.tracking.geometry import centres, overlap
 from aeroexp.tasks.tracking.metrics import COLUMNS
 from aeroexp.tasks.tracking.protocols import Tracker
@@ -89,7 +90,7 @@ class Collector:
         mask = self._sequence.mask(number) if leading else None
         answer = self._explain(frame, tuple(target.boxes[number].tolist()), mask)
         numbers = {name: float(value) for name, value in answer.items() if np.ndim(value) == 0}
-        if own := set_apart(numbers, {*COLUMNS, "unit", "condition"}):
+        if own := set_apart(numbers, {*COLUMNS, "unit", "condition", ATTRIBUTES}):
             self.measurements.append({"item": target.name, "frame": number, **own})
         last = number == max(self._moments[target.name])
         if leading and last and self._sequences_seen <= _MOST_EXPLAINED:

@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from aeroexp.errors import UserError, suggest
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.drawing import PALETTE, NothingToDraw, RunView, contact_sheet, grouped, panels
+from aeroexp.tasks.scoring import ATTRIBUTES, attributes_in, having
 from aeroexp.tasks.tracking.exhibits import Place, decode, fetch, find
 from aeroexp.tasks.tracking.metrics import BOX, TRUE_BOX, precision_curve, success_curve
 from aeroexp.tasks.tracking.otb_scores import DISTANCES, OVERLAPS, precision, success
@@ -48,14 +50,29 @@ def plots_by_scale(runs: Sequence[RunView]) -> Figure:
     figure, axes = panels(2, len(SCALE_GROUPS), (3.7, 3.1))
     for column, (group, words) in zip(axes.T, SCALE_GROUPS.items(), strict=True):
         by_method = {name: rows[rows["scale_group"] == group] for name, rows in everything.items()}
-        by_method = {name: rows for name, rows in by_method.items() if len(rows)}
         for panel, kind in zip(column, _BOTH, strict=True):
-            if by_method:
-                targets = max(rows["target"].nunique() for rows in by_method.values())
-                _plot(panel, kind, by_method, runs, f"{words.capitalize()} (targets: {targets})")
-            else:
-                panel.text(0.5, 0.5, f"No target with {words}", ha="center")
-                panel.set_axis_off()
+            _plot_group(panel, kind, by_method, runs, words.capitalize(), words)
+    return figure
+
+
+def plots_by_attribute(
+    runs: Sequence[RunView], attributes: Sequence[str] = (), kind: str = "success"
+) -> Figure:
+    """A success or precision plot for each attribute, over the targets of all the datasets."""
+    if kind not in _PLOTS:
+        raise UserError(f"There is no plot of the kind '{kind}'. {suggest(kind, _PLOTS)}")
+    everything = _by_method(runs, "ope")
+    known = sorted({name for rows in everything.values() for name in attributes_in(rows)})
+    if not known:
+        raise NothingToDraw("No target has an attribute. Set dataset.attributes.")
+    names = attributes or known
+    columns = min(len(names), 3 if len(names) in (5, 6, 9) else 4)
+    figure, axes = panels(-(-len(names) // columns), columns, (3.3, 2.9))
+    for panel, name in zip(axes.flat, names, strict=False):
+        chosen = {method: having(name, rows) for method, rows in everything.items()}
+        _plot_group(panel, kind, chosen, runs, name, f"the attribute {name}")
+    for panel in axes.flat[len(names) :]:
+        panel.set_axis_off()
     return figure
 
 
@@ -143,6 +160,7 @@ def _by_method(runs: Sequence[RunView], protocol: str) -> dict[str, pd.DataFrame
         tables = []
         for number, run in enumerate(own):
             columns = ["item", "condition", "scale_group", "overlap", "centre_error"]
+            columns += [ATTRIBUTES] * (ATTRIBUTES in run.predictions)
             rows = run.predictions.loc[run.predictions["protocol"] == protocol, columns]
             rows = altered if len(altered := rows[rows["condition"] != CLEAN]) else rows
             codes = rows.groupby(["condition", "item"]).ngroup()
@@ -154,6 +172,23 @@ def _by_method(runs: Sequence[RunView], protocol: str) -> dict[str, pd.DataFrame
 
 def _colour(method: str, runs: Sequence[RunView]) -> str:
     return PALETTE[list(grouped(runs, "method")).index(method) % len(PALETTE)]
+
+
+def _plot_group(
+    axes: Axes,
+    kind: str,
+    by_method: dict[str, pd.DataFrame],
+    runs: Sequence[RunView],
+    title: str,
+    words: str,
+) -> None:
+    """The plot of some of the targets, which may be none."""
+    if by_method := {name: rows for name, rows in by_method.items() if len(rows)}:
+        targets = max(rows["target"].nunique() for rows in by_method.values())
+        _plot(axes, kind, by_method, runs, f"{title} (targets: {targets})")
+    else:
+        axes.text(0.5, 0.5, f"No target with {words}", ha="center")
+        axes.set_axis_off()
 
 
 def _plot(

@@ -92,7 +92,7 @@ def _metrics() -> dict[str, Metric]:
         for measure, (label, _, _) in MEASURES.items():
             compute = partial(_mean_over_targets, measure, "ope", group)
             metrics[f"{measure}_{group}"] = Metric(
-                f"{label}, {words}", compute, bounds=bounds[measure]
+                f"{label}, {words}", compute, bounds=bounds[measure], logged_by_attribute=False
             )
     return metrics
 

@@ -18,6 +18,7 @@ class Target:
     # (frames,): where OTB's toolkit scores a precision hit and a success miss, whatever the result.
     waived: np.ndarray | None = None
     zero_based: bool = False  # whether its box file is, and so other toolkits' results for it
+    attributes: tuple[str, ...] = ()  # what makes it hard, such as OCC; each is scored apart
 
     def with_otb_rules(self) -> "Target":
         """The toolkit waives every frame that has a value of 0 or less in its 1-based file."""

@@ -15,6 +15,7 @@ from aeroexp.seeding import preserved, seeded
 from aeroexp.tasks.base import CLEAN, Attachments, Part, Task, conditions_of
 from aeroexp.tasks.contracts import adapt
 from aeroexp.tasks.corruption import CustomCorruption
+from aeroexp.tasks.scoring import with_attributes
 from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.altered import CorruptedFrames, FewerTargets
 from aeroexp.tasks.tracking.evaluator import track
@@ -62,12 +63,15 @@ class Tracking(Task[Tracker, Dataset, Augmentation]):
         names = Counter(target.name for sequence in sequences for target in sequence.targets)
         if twice := [name for name, count in names.items() if count > 1]:
             raise UserError(f"Two targets called {twice[0]} would be scored as one. Rename one.")
+        attributes = {t.name: t.attributes for sequence in sequences for t in sequence.targets}
+        if both := {CLEAN, *conditions_of(augmentation)} & set().union(*attributes.values()):
+            raise UserError(f"'{min(both)}' is an attribute and a condition. Rename the attribute.")
         if method.replays:
             if augmentation:
                 raise UserError(
                     "Recorded boxes cannot follow altered frames. Use augmentation=none."
                 )
-            return _replayed(method, sequences, dataset)
+            return with_attributes(_replayed(method, sequences, dataset), attributes)
         collector, tables = Collector(method), []
         for condition, sequence in itertools.product(conditions_of(augmentation), sequences):
             if augmentation and condition != CLEAN:
@@ -82,7 +86,7 @@ class Tracking(Task[Tracker, Dataset, Augmentation]):
             tables.append(rows.assign(unit=sequence.name, condition=condition))
         if part == "test":
             self._exhibits = collector.exhibits
-        return pd.concat(tables, ignore_index=True)
+        return with_attributes(pd.concat(tables, ignore_index=True), attributes)
 
     def attachments(
         self,

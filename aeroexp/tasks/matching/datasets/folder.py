@@ -2,22 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from aeroexp.errors import UserError
 from aeroexp.io.depth import Range
 from aeroexp.io.files import as_text, files_in, subfolders
 from aeroexp.io.images import IMAGE_SUFFIXES, read_image
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_size, video_ranges
+from aeroexp.provenance.identity import TEST_ROOT
 from aeroexp.resources import thread_map
-from aeroexp.tasks.matching.datasets.pairs import Pairs, Scene
+from aeroexp.tasks.development import Selection
+from aeroexp.tasks.matching.datasets.pairs import Pairs, Scene, listed_as
 from aeroexp.tasks.matching.datasets.scaling import fit_scales
 from aeroexp.tasks.matching.datasets.scenes import ImageScene, VideoScene
 from aeroexp.tasks.matching.queries import Query
+from aeroexp.tasks.subsets import shuffled
 
 Size = tuple[int, int]  # (width, height)
+_TRIAL_SCENES = 100  # that a trial reads, or as many as its limit
 
 
 @dataclass(kw_only=True)
@@ -28,16 +33,47 @@ class PairFolder(Pairs):
     infrared: str = "infrared"
     visible: str = "visible"
 
+    _most_scenes: int | None = field(default=None, init=False)
+    _tested: "PairFolder | None" = field(default=None, init=False)  # of `test_root`
+
+    def expect_limit(self, limit: int) -> None:
+        if not (self.development or self.test):  # those name the scenes to read
+            self._most_scenes = max(_TRIAL_SCENES, limit)
+
+    def use_as_test(self, other: Self) -> None:
+        if (self.protocol, self.test_on, self.test_share) != ("unseen", "test", Pairs.test_share):
+            raise UserError(
+                "dataset.test_root is the test, so it needs dataset.protocol=unseen, "
+                f"dataset.test_on=test and dataset.test_share at its default, {Pairs.test_share}."
+            )
+        self._tested = other
+
     def files(self) -> list[Path]:
-        return [path for folder in self._folders() for path in _media_in(folder)]
+        if self._most_scenes:
+            own = [path for pair in self._partners()[0].values() for path in pair]
+        else:
+            own = [path for folder in self._folders() for path in _media_in(folder)]
+        return own + (self._tested.files() if self._tested else [])
 
     def scenes(self) -> list[Scene]:
+        return self._scenes_named("") + (
+            self._tested._scenes_named(TEST_ROOT) if self._tested else []
+        )
+
+    @cached_property
+    def _selection(self) -> Selection:
+        if not self._tested:
+            return super()._selection
+        tested = [listed_as(scene) for scene in self._found if scene.name.startswith(TEST_ROOT)]
+        return Selection(tested, False, "The test pairs are those of dataset.test_root.")
+
+    def _scenes_named(self, prefix: str) -> list[Scene]:
         pairs, problems = self._partners()
         if problems:
             raise UserError("\n".join(problems))
         scenes: list[Scene] = []
         for name, frames in self._grouped(pairs).items():
-            is_video = _is_video(frames[0][0])
+            is_video, name = _is_video(frames[0][0]), prefix + name
             scenes.append(VideoScene(name, *frames[0]) if is_video else ImageScene(name, frames))
         return scenes
 
@@ -76,7 +112,7 @@ class PairFolder(Pairs):
                         f"{first} and {second} differ in size, but under dataset.protocol=known "
                         "they are frames of one video. Use dataset.protocol=unseen for still pairs."
                     )
-        return problems
+        return problems + (self._tested.problems() if self._tested else [])
 
     def _folders(self) -> tuple[Path, Path]:
         """An archive often unpacks to one folder more than is needed."""
@@ -107,6 +143,12 @@ class PairFolder(Pairs):
                 problems.append(f"{infrared[0]} and {visible[0]} must both be images, or videos.")
             else:
                 pairs[name] = visible[0], infrared[0]
+        if self._most_scenes:
+            scenes = self._grouped(pairs)
+            read = {
+                p for name in shuffled(scenes, "limit")[: self._most_scenes] for p in scenes[name]
+            }
+            pairs = {name: pair for name, pair in pairs.items() if pair in read}
         return pairs, problems if named else [f"{folders[1]} has no images or videos."]
 
     def _grouped(self, pairs: dict[str, tuple[Path, Path]]) -> dict[str, list[tuple[Path, Path]]]:

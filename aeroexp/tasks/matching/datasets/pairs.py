@@ -95,7 +95,7 @@ class Pairs(Dataset):
     def describe(self) -> str:
         notes = [self._describe_protocol(), self._selection.note]
         tested = {
-            _listed_as(patch.scene) for patch in self._patches.values() if patch.part == "test"
+            listed_as(patch.scene) for patch in self._patches.values() if patch.part == "test"
         }
         if self._splits_by_name and (alike := sorted(set(self._selection.tested) - tested)):
             notes.append(f"Not tested, as near-copies of development scenes: {', '.join(alike)}.")
@@ -180,7 +180,7 @@ class Pairs(Dataset):
 
     @cached_property
     def _selection(self) -> Selection:
-        return select(list(map(_listed_as, self._found)), self.development, self.test, self.test_on)
+        return select(list(map(listed_as, self._found)), self.development, self.test, self.test_on)
 
     @cached_property
     def _splits_by_name(self) -> bool:
@@ -192,7 +192,7 @@ class Pairs(Dataset):
     def _scenes(self) -> Sequence[Scene]:
         """Those that a run reads."""
         tested = set(self._selection.tested)
-        return [s for s in self._found if self._splits_by_name or _listed_as(s) in tested]
+        return [s for s in self._found if self._splits_by_name or listed_as(s) in tested]
 
     @cached_property
     def _patches(self) -> dict[str, _Patch]:
@@ -246,7 +246,7 @@ class Pairs(Dataset):
                 "are not tested. Add dataset.test_on=all to split all of them by that share."
             )
         fixed = set(self._selection.tested) if self._splits_by_name else set()
-        free = {u for scene, u in zip(scenes, units, strict=True) if _listed_as(scene) not in fixed}
+        free = {u for scene, u in zip(scenes, units, strict=True) if listed_as(scene) not in fixed}
         names = sorted(free, key=lambda name: rng_for("split", self.split_seed, name).random())
         tested = 0 if fixed else math.ceil(self.test_share * len(names) - 1e-9)
         others = itertools.cycle(("train", "val", "train"))
@@ -257,7 +257,7 @@ class Pairs(Dataset):
         ]
 
 
-def _listed_as(scene: Scene) -> str:
+def listed_as(scene: Scene) -> str:
     """Its name in `development` and `test`, which is the same for a video and for its frames."""
     return scene.name.removesuffix("/")
 

@@ -100,8 +100,9 @@ class SequenceFolder(SequenceDataset):
         development: tuple[str, ...] = (),
         test: tuple[str, ...] = (),
         test_on: TestOn = "test",
+        attributes: str | None = None,
     ) -> None:
-        super().__init__(protocols, tre_starts, validation)
+        super().__init__(protocols, tre_starts, validation, attributes)
         self.root, self.only, self.otb_rules = root, only, otb_rules
         self.frame_ranges = frame_ranges or {}
         self.development, self.test, self.test_on = development, test, test_on
@@ -141,6 +142,9 @@ class SequenceFolder(SequenceDataset):
 
     def sequences(self) -> list[Sequence]:
         return self._sequences
+
+    def _names(self) -> list[str]:
+        return list(annotated_folders(self.root))
 
     @cached_property
     def _sequences(self) -> list[Sequence]:

@@ -32,8 +32,9 @@ class SeaSynthetic(SequenceDataset):
         tre_starts: Annotated[int, Field(ge=2)] = 20,
         validation: tuple[str, ...] = (),
         seed: int = 0,
+        attributes: str | None = None,
     ) -> None:
-        super().__init__(protocols, tre_starts, validation)
+        super().__init__(protocols, tre_starts, validation, attributes)
         self.videos, self.frames, self.height, self.seed = videos, frames, height, seed
 
     def sequences(self) -> list[Sequence]:
