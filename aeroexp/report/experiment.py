@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegative
 from aeroexp.config.compose import GROUPS
 from aeroexp.report.expression import Expression, value_text
 from aeroexp.report.labels import Label, joined, text_of
-from aeroexp.report.outputs import STRICT, Output
+from aeroexp.report.outputs import OVER_CONDITIONS, STRICT, Output
 
 Pair = tuple[str, str]  # a method's name and a dataset's
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -127,7 +127,7 @@ class Experiment(BaseModel):
         return point.of if point else method
 
     def metrics_of(self, output: Output) -> list[str]:
-        xs = [x for x in output.xs if not is_setting(x) and x not in ("strength", "condition")]
+        xs = [x for x in output.xs if not is_setting(x) and x not in OVER_CONDITIONS]
         return [*(output.metrics or []), *output.ys, *xs]
 
     def names_of(self, key: str, output: Output, default: str | None = None) -> list[str]:
@@ -146,7 +146,7 @@ class Experiment(BaseModel):
     def method_series(self, name: str, x: str) -> str:
         """The label of the line that a method lies on, in a plot against `x`."""
         entry = self.method(name)
-        if entry.point and not is_setting(x) and x not in ("strength", "condition"):
+        if entry.point and not is_setting(x) and x not in OVER_CONDITIONS:
             return text_of(entry.point.label)  # against a metric, a sweep is one trade-off
         return self._series(name, entry, x)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aeroexp.errors import suggest
 from aeroexp.report.experiment import Experiment, is_setting
-from aeroexp.report.outputs import Output
+from aeroexp.report.outputs import OVER_CONDITIONS, Output
 
 _OF_METHODS = {"choose", "choose_by", "developed_on"}
 _OF_DATASETS = {"folds", "otherwise", "paper_items"}
@@ -79,7 +79,7 @@ def _formatting(experiment: Experiment, output: Output) -> Iterator[str]:
             if name not in metrics:
                 yield f"{key}: '{name}' is not under its metrics. {suggest(name, metrics)}"
     known = {*metrics, *methods, *datasets, *(output.conditions or []), *output.xs}
-    open_ended = not metrics or {"strength", "condition"} & set(output.xs)
+    open_ended = not metrics or {*OVER_CONDITIONS} & set(output.xs)
     for name in [] if open_ended else sorted(output.names.keys() - known - {*experiment.removed}):
         yield f"names: it shows nothing called '{name}'. {suggest(name, known)}"
     columns = len(datasets) * len(metrics or [""]) * len(output.conditions or [""])

@@ -2,12 +2,14 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from aeroexp.report import spans
 from aeroexp.report.spans import Span
 
+_DOTTED = re.compile(r"(?<![\w'\"/])[A-Za-z]\w*_\d+\.\d+")  # a condition such as fog_0.5
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -57,7 +59,8 @@ class Expression:
     def __init__(self, text: str) -> None:
         self.terms: list[Term] = []
         try:
-            self._evaluate = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
+            source = _DOTTED.sub(r"'\g<0>'", " ".join(text.split()))
+            self._evaluate = self._compile(ast.parse(source, mode="eval").body)
         except SyntaxError as error:
             raise ValueError(f"cannot read '{text}': {error.msg}") from error
         if not self.terms:

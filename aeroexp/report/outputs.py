@@ -12,6 +12,8 @@ Decimals = Annotated[int, Field(ge=0, le=12)]
 Names = Annotated[list[str], Field(min_length=1)]
 WIDTHS = {"column": 3.3, "page": 6.9}  # inches, in a journal of two columns
 
+OVER_CONDITIONS = ("strength", "condition", "attribute")  # values of a plot's `x`
+
 _ALL = {"title", "note", "methods", "datasets"}
 _TABLE = {"names", "percent", "decimals", "transpose", "group_headers", "rules_after", "mark"}
 _AXES = {"x", "y", "x_label", "y_label", "log_x", "log_y", "interval"}
@@ -114,7 +116,7 @@ class Output(BaseModel):
         if self.plot and not self.y:
             yield "y: name the metric to plot"
         if self.plot in ("line", "scatter") and not self.x:
-            yield "x: name a config key, a metric, `strength` or `condition`"
+            yield f"x: name a config key, a metric, or one of {', '.join(OVER_CONDITIONS)}"
         if isinstance(self.log_x, list) and not set(self.log_x) <= set(self.xs):
             yield f"log_x: give true, or some of {', '.join(self.xs)}"
         if self.plot == "bars" and self.log_x:

@@ -20,6 +20,7 @@ from aeroexp.report.results import ONE_SEED, Results
 from aeroexp.report.view import Run
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.metrics import SHARE
+from aeroexp.tasks.scoring import attributes_in
 
 _STRENGTH = re.compile(r"(.+)_(-?\d[\d.]*(?:e[+-]?\d+)?)")
 _INTERVALS = {
@@ -124,7 +125,13 @@ class _Plotter:
             for kind, condition, at in [*strengths, *((kind, CLEAN, 0.0) for kind in kinds)]:
                 label = self._name(kind, f"{kind.replace('_', ' ').capitalize()} strength")
                 yield (dataset, kind), dataset, label, condition, at
-        elif x == "condition":
+        elif x in ("condition", "attribute"):
+            if x == "attribute" and not (
+                conditions := output.conditions or attributes_in(run.predictions)
+            ):
+                raise UserError(
+                    f"x: attribute, but {run.dataset} has none. Set dataset.attributes."
+                )
             for name in conditions:
                 yield (dataset,), dataset, "", name, self._name(name)
         else:

@@ -1,14 +1,19 @@
 """What a newcomer does first."""
 
+import importlib
+import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
 import aeroexp
+from aeroexp.tasks.drawing import RunView
 
 ROOT = Path(__file__).parents[2]
 
@@ -73,3 +78,30 @@ def test_the_template_project_runs_as_its_page_says(project, cli):
     first = aeroexp.run(["--config-path=configs", "--config-name=train"])
     assert first.cached and first.metrics["val/map"] > 0.25
     assert {"val/loss", "lr-Adam"} <= set(first.record.table("curves.parquet")["name"])
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_example_paper_compiles_with_its_numbers(project, monkeypatch, tmp_path):
+    monkeypatch.setenv("AEROEXP_CACHE", str(tmp_path / "cache"))  # no other test's job is seen
+    shutil.copytree(ROOT / "examples/paper", project, dirs_exist_ok=True)
+    report = aeroexp.reproduce(
+        "paper", ["seeds=[0]", "dataset.test_per_class=6", "dataset.frames=12"]
+    )
+    assert [len(plot.to_frame()) for plot in report.plots.values()] == [15, 6, 15, 3]
+    fog = report.frames["fog"].set_index(["series", "x"])["y"]
+    lead = fog["Edge grid (ours)", 0.8] - fog["HOG + SVM", 0.8]
+    assert 100 * report.claims["beats_svm_in_fog"].value == pytest.approx(lead)
+    compiled = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], capture_output=True)
+    assert compiled.returncode == 0, compiled.stdout.decode()
+
+
+def test_the_manual_has_a_picture_of_each_figure_and_every_field_of_a_run():
+    page = (ROOT / "docs/figures.md").read_text()
+    for task in ("classification", "matching", "tracking"):
+        module = importlib.import_module(f"aeroexp.tasks.{task}.figures")
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            own = function.__module__ == module.__name__ and not name.startswith("_")
+            if own and function.__annotations__["return"] is Figure:
+                assert f"(figures/{task}_{name}.png)" in page
+    assert all((ROOT / "docs" / f).exists() for f in re.findall(r"figures/\w+\.png", page))
+    assert all(f"`{field}`" in page for field in vars(RunView) if not field.startswith("_"))

@@ -78,6 +78,6 @@ claims:
     unit: points
   beats_svm_in_fog:
     text: In thick fog, the edge grid is more accurate than HOG + SVM.
-    measure: accuracy(ours, foggy, 'fog_0.8') - accuracy(svm, foggy, 'fog_0.8')
+    measure: accuracy(ours, foggy, fog_0.8) - accuracy(svm, foggy, fog_0.8)
     above: 0
     unit: points
