@@ -61,12 +61,23 @@ def _compare(args: argparse.Namespace) -> None:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from aeroexp.commands import bundle, verify
+    from aeroexp.commands import bundle_check, bundle_rerun, verify
 
-    if Path(args.what).exists() or args.what.endswith(".zip"):
-        same, lines = bundle.verify(Path(args.what), trust=args.trust)
-    else:
+    path = Path(args.what)
+    if not path.exists() and path.suffix != ".zip":
+        if args.against or args.rerun:
+            raise UserError(f"--against and --rerun are for a bundle, and there is no {path}.")
         same, lines = verify.verify(args.what, args.words, trust=args.trust)
+    elif args.rerun and args.against:
+        raise UserError("Give --against or --rerun, not both.")
+    elif args.rerun:
+        same, lines = bundle_rerun.rerun_all(path, args.words, trust=args.trust)
+    elif args.words:
+        raise UserError(f"Nothing reads {args.words[0]}: a bundle takes overrides with --rerun.")
+    elif args.against:
+        same, lines = bundle_rerun.against(path, args.against, trust=args.trust)
+    else:
+        same, lines = bundle_check.verify(path, trust=args.trust)
     print(*lines, sep="\n")
     return 0 if same else 1
 
@@ -74,7 +85,7 @@ def _verify(args: argparse.Namespace) -> int:
 def _bundle(args: argparse.Namespace) -> None:
     from aeroexp.commands.bundle import bundle
 
-    print(bundle(args.name, args.output, images=args.images))
+    print(bundle(args.name, args.output, images=args.images, anonymous=args.anonymous))
 
 
 def _predict(args: argparse.Namespace) -> None:
@@ -218,12 +229,16 @@ def _parser() -> argparse.ArgumentParser:
     add = command("verify", _verify, summary, "verify fast_classifier.bundle.zip")
     add("what", metavar="RUN_ID|BUNDLE")
     add("words", **words, help="dataset.root=..., if the data has moved")
+    add("--against", type=Path, metavar="REPORT", help="compare a bundle with a new reports/NAME")
+    add("--rerun", **flag, help="fit each of a bundle's runs afresh, and compare the scores")
     add("--trust", **flag, help=_TRUST)
 
-    add = command("bundle", _bundle, "pack a report for a reviewer", "bundle fast_classifier")
+    summary = "pack a report as a project that a reviewer can check and rerun"
+    add = command("bundle", _bundle, summary, "bundle fast_classifier --anonymous")
     add("name", metavar="NAME", help="a folder in reports/")
     add("-o", "--output", type=Path, help="by default NAME.bundle.zip")
     add("--images", **flag, help="keep the figures that show the data's images")
+    add("--anonymous", **flag, help="remove paths, and the names of users and machines")
 
     summary = "use a run's method on new files"
     add = command("predict", _predict, summary, "predict 3f2a9c1e clip.mp4 box=10,20,64,48")

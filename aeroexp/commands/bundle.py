@@ -1,175 +1,198 @@
-"""`aeroexp bundle` and `aeroexp verify BUNDLE`: a report that a reviewer can check without us."""
+"""`aeroexp bundle`: a report as a project, which a reviewer can check and rerun without us."""
 
 import hashlib
+import io
 import json
-import math
-import re
+import logging
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
+from aeroexp.commands import redaction
+from aeroexp.commands.bundle_check import FORMAT, MANIFEST, drawing_functions, results_in
+from aeroexp.commands.bundle_places import Places
+from aeroexp.commands.bundle_readme import readme
+from aeroexp.commands.origin import Origin, config_texts
+from aeroexp.commands.redaction import Rewrite, rewritten
+from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
-from aeroexp.provenance import project
-from aeroexp.provenance.sources import code_of
-from aeroexp.report import format_1
+from aeroexp.provenance import cache, project
+from aeroexp.provenance.identity import some
+from aeroexp.provenance.sources import Code, code_of, is_own
 from aeroexp.report.report import RESULTS, Report, parse
-from aeroexp.report.results import Results
 from aeroexp.runner.handover import open_store
+from aeroexp.store import environment
 from aeroexp.store import record as stored
-from aeroexp.store.record import Record
+from aeroexp.store.record import Record, Summary
 from aeroexp.store.store import MissingRun
-from aeroexp.tasks.scoring import all_scores
 
-FORMAT = 2
-_MANIFEST = "manifest.json"
+log = logging.getLogger("aeroexp")
+Files = dict[str, bytes]
 _RUN_FILES = (
     *(stored.SUMMARY, stored.CONFIG, stored.DATA_HASHES, stored.SPLITS, stored.CURVES),
-    *(stored.PREDICTIONS, stored.VAL_PREDICTIONS, stored.SIGNATURE),
+    *(stored.PREDICTIONS, stored.VAL_PREDICTIONS),
 )
-_CELLS = re.compile(r"<td.*?</td>", re.DOTALL)
-_MAX_UNPACKED_BYTES = 20 * 2**30
+_RESULTS, _README = f"report/{RESULTS}", "README.md"
 
 
-def bundle(name: str, output: Path | None = None, *, images: bool = False) -> Path:
+def bundle(
+    name: str, output: Path | None = None, *, images: bool = False, anonymous: bool = False
+) -> Path:
     name = Path(name).name.removesuffix(".yaml")
     if not (written := Path("reports", name, RESULTS)).exists():
         raise UserError(f"{written} does not exist. Run `aeroexp reproduce {name}` first.")
     project.import_from(Path.cwd())
     experiment, ids = parse(written.read_bytes())
-    store = open_store()
-    files: dict[str, bytes] = {}
-    versions: set[tuple[str, str]] = set()
-    for run_id in {run_id for group in ids.values() for run_id in group}:
-        try:
-            record = store.get(run_id)
-        except MissingRun as error:
-            raise UserError(f"{error} Then write the report {name} again.") from error
-        names = [*_RUN_FILES, *record.summary.sources.values(), *([stored.EXHIBITS] * images)]
-        files |= {f"runs/{run_id}/{file}": record.read(file) for file in names}
-        versions |= {*record.summary.versions.items(), ("aeroexp", record.summary.aeroexp_version)}
-    not_for_pip = {"python", "aeroexp"}
-    pins = [f"{'# ' * (name in not_for_pip)}{name}=={v}\n" for name, v in sorted(versions)]
-    files["requirements.txt"] = "".join(pins).encode()
-    drawing = [out.draw for out in (*experiment.tables.values(), *experiment.figures.values())]
-    for module, path in code_of(filter(None, drawing)).user_files.items():
-        files[project.source_path(module, path)] = path.read_bytes()
+    records = _records(name, [run_id for group in ids.values() for run_id in group])
+    summaries = [record.summary for record in records]
+    drawing, origin = code_of(drawing_functions(experiment)), Origin.read(written.parent)
+    _warn_of_what_cannot_rerun(summaries)
 
+    # A signature would tie the author's bundles to each other.
+    kept = [*_RUN_FILES, *[stored.EXHIBITS] * images, *[stored.SIGNATURE] * (not anonymous)]
+    evidence = {_RESULTS: written.read_bytes()} | {
+        f"runs/{record.run_id}/{file}": record.read(file)
+        for record in records
+        for file in (*kept, *record.summary.sources.values())
+    }
+    configs = origin.files if origin else _configs_of(summaries)
+    words = origin.words if origin else []
+    places = Places(summaries, configs, words, drawing)
+    move = redaction.moving(places.moved)
+    sources = {places.of(file): text.encode() for file, text in configs.items()}
+    sources |= _modules(records, drawing)
+
+    wheel_name, wheel = environment.wheel()
+    own_text = b"\n".join(wheel.values()).decode(errors="replace")
+    typed = [*words, *map("=".join, places.variables.items())]
+    secrets = _secrets(sources | evidence, typed, own_text)
+    trust = bool(drawing.user_files) or not all(is_own(summary.task) for summary in summaries)
+    command = list(map(move, words)) if origin else None
+    guide = readme(experiment, summaries, places, command, trust=trust, secrets=bool(secrets))
+    sources[_README] = guide.encode()
+
+    # The project gets the reviewer's paths. The runs stay as they ran, unless that names someone.
+    hide = redaction.hiding(secrets)
+    if anonymous:
+        hide = redaction.chained(hide, move, _anonymising(summaries, own_text))
+    files = _rewritten(sources, redaction.chained(move, hide))
+    files |= _rewritten(evidence, hide) if anonymous or secrets else evidence
+    files |= _requirements(summaries, drawing, f"wheels/{wheel_name}")
+    files[f"wheels/{wheel_name}"] = _zipped(wheel)
+    files |= _report(files, afresh=anonymous or bool(secrets))
+
+    hashes = {file: hashlib.sha256(files[file]).hexdigest() for file in sorted(files)}
+    manifest = {"format": FORMAT, "moved": {} if anonymous else places.moved, "sha256": hashes}
+    files[MANIFEST] = json.dumps(manifest, indent=1).encode()
+    output = output or Path(f"{hide(name)}.bundle.zip")
+    with replacing(output) as partial:
+        partial.write_bytes(_zipped(files))
+    return output
+
+
+def _records(name: str, run_ids: Sequence[str]) -> list[Record]:
+    store = open_store()
+    try:
+        return [store.get(run_id) for run_id in dict.fromkeys(run_ids)]
+    except MissingRun as error:
+        raise UserError(f"{error} Then write the report {name} again.") from error
+
+
+def _warn_of_what_cannot_rerun(summaries: Sequence[Summary]) -> None:
+    then = {pair for summary in summaries for pair in summary.code.items()}
+    now = code_of({module for module, _ in then if is_own(module)}).digests
+    if changed := sorted({m for m, digest in then if is_own(m) and now.get(m) != digest}):
+        log.warning("aeroexp has changed since these runs (%s). A rerun may differ.", some(changed))
+    users = [module for module, _ in then if not is_own(module)]
+    if several := sorted({module for module in users if users.count(module) > 1}):
+        log.warning("The runs differ in %s. A rerun uses the last run's for all.", some(several))
+    if any("a script's globals" in summary.code for summary in summaries):
+        log.warning("A run whose class is in a script's __main__ cannot be rerun from the bundle.")
+
+
+def _configs_of(summaries: Sequence[Summary]) -> dict[str, str]:
+    """The user's files behind the runs' choices, for a report that noted none."""
+    catalogue = Catalogue()
+    for group, choice in {pair for summary in summaries for pair in summary.names.items()}:
+        with suppress(UserError):
+            catalogue.compose({group: choice})
+    return config_texts(catalogue.users_files())
+
+
+def _modules(records: Sequence[Record], drawing: Code) -> Files:
+    """The user's modules by their paths in a project: as they ran or, for figures, as they are."""
+    files = {
+        project.source_path(m, path): path.read_bytes() for m, path in drawing.user_files.items()
+    }
+    for record in records:
+        files |= {file: record.read(file) for file in record.summary.sources.values()}
+    return {file.removeprefix("source/"): content for file, content in files.items()}
+
+
+def _anonymising(summaries: Sequence[Summary], own_text: str) -> Rewrite:
+    """A name that aeroexp's own code uses, such as `root`, is a word that a rerun may need."""
+    names = redaction.names_of_authors(summaries)
+    if common := redaction.occurring(names, own_text):
+        log.warning(
+            "Removed only from paths and machines' names, since aeroexp itself uses the word: %s.",
+            ", ".join(sorted(common)),
+        )
+    return redaction.anonymising(names - common, summaries)
+
+
+def _secrets(files: Files, words: Sequence[str], own_text: str) -> set[str]:
+    names = (file for file in files if file.endswith((".py", ".yaml", RESULTS)))
+    texts = {file: files[file].decode(errors="replace") for file in names}
+    found = redaction.secrets_in(texts | {"command": " ".join(words)})
+    if secrets := found - redaction.occurring(found, own_text):
+        log.warning("%d password(s) or token(s) became %s.", len(secrets), redaction.REDACTED)
+    return secrets
+
+
+def _rewritten(files: Files, rewrite: Rewrite) -> Files:
+    return {rewrite(file): rewritten(file, content, rewrite) for file, content in files.items()}
+
+
+def _requirements(summaries: Sequence[Summary], drawing: Code, wheel: str) -> Files:
+    """What only other libraries require is a constraint, since it differs between platforms."""
+    versions = environment.dependencies() | drawing.versions
+    for summary in summaries:
+        versions |= summary.versions
+    texts = {
+        "requirements.txt": ["-c constraints.txt", f"./{wheel}", *environment.pins(versions)],
+        "constraints.txt": environment.pins(environment.all_dependencies(versions) | versions),
+    }
+    return {file: "\n".join([*lines, ""]).encode() for file, lines in texts.items()}
+
+
+def _report(files: Files, *, afresh: bool) -> Files:
+    """Redrawn from what is packed, so that no picture or name gets in by way of the page.
+
+    With `afresh`, no cached figure is used: it was drawn from the runs before they were rewritten.
+    """
     with tempfile.TemporaryDirectory() as temporary:
-        # Redrawn from what is packed, so that no picture gets in by way of the page.
         folder = Path(temporary)
         for file, content in files.items():
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(content)
-        report = Report.of(_results(folder, written.read_bytes(), trust=True))
-        files |= {f"report/{file}": content for file, content in report.files().items()}
-    hashes = {file: hashlib.sha256(files[file]).hexdigest() for file in sorted(files)}
-    files[_MANIFEST] = json.dumps({"format": FORMAT, "sha256": hashes}, indent=1).encode()
-    output = output or Path(f"{name}.bundle.zip")
-    with (
-        replacing(output) as partial,
-        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive,
-    ):
+        # Rewriting may have renamed a module. Else the user's own are used, beside their files.
+        results = results_in(folder, files[_RESULTS], trust=True)
+        if not afresh:
+            project.import_from(Path.cwd())
+            project.refresh(drawing_functions(results.experiment))
+        with cache.relocated(folder / ".cache") if afresh else nullcontext():
+            report = Report.of(results)
+        return {f"report/{file}": content for file, content in report.files().items()}
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    """Without dates, so that the same files give the same bytes."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for file in sorted(files):
-            archive.writestr(file, files[file])
-    return output
-
-
-def verify(path: Path, *, trust: bool = False) -> tuple[bool, list[str]]:
-    """Whether every number follows from the predictions, and lines that say so or what does not."""
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = path if path.is_dir() else _unpacked(path, Path(temporary))
-        if not (folder / _MANIFEST).exists():
-            raise UserError(f"{path} is not a bundle: it has no {_MANIFEST}.")
-        problems, remarks = list(_altered_files(folder)), []
-        try:
-            if trust:
-                project.import_from(folder / "source")
-            claimed = (folder / "report" / RESULTS).read_bytes()
-            report = Report.of(_results(folder, claimed, trust=trust), with_figures=False)
-            problems += _wrong_scores(report)
-            if (content := json.loads(claimed))["format"] == 1:
-                values = format_1.values_in(content), format_1.values_by_its_rules(report.results)
-                problems += _mismatches(*values, RESULTS)
-                problems += format_1.misprints(content, folder / "report")
-                remarks = format_1.verdicts_today(content, report)
-            else:
-                problems += _discrepancies(report, content, folder / "report")
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            problems.append(f"numbers: they cannot be recomputed ({error!r})")
-    if problems:
-        return False, [f"{path} differs", *(f"  {line}" for line in problems[:30])]
-    counts = f"{len(report.tables)} table(s) and {len(report.claims)} claim(s)"
-    return True, [f"identical: {counts}, recomputed from the predictions", *remarks]
-
-
-def _unpacked(path: Path, folder: Path) -> Path:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_BYTES:
-                raise UserError(f"{path} unpacks to over {_MAX_UNPACKED_BYTES >> 30} GB.")
-            archive.extractall(folder)
-    except zipfile.BadZipFile as error:
-        raise UserError(f"{path} is not a bundle: {error}.") from error
-    return folder
-
-
-def _results(folder: Path, content: bytes, *, trust: bool) -> Results:
-    experiment, ids = parse(content)
-    records = {}
-    for run_id in {run_id for group in ids.values() for run_id in group}:
-        if not re.fullmatch(r"\w+", run_id):
-            raise UserError(f"'{run_id}' is not a run id.")
-        records[run_id] = Record(run_id, (folder / "runs" / run_id).joinpath)
-    groups = {pair: [records[run_id] for run_id in group] for pair, group in ids.items()}
-    return Results(experiment, groups, trust=trust)
-
-
-def _altered_files(folder: Path) -> Iterator[str]:
-    manifest = json.loads((folder / _MANIFEST).read_bytes())
-    if manifest["format"] > FORMAT:
-        raise UserError("This bundle was made by a newer aeroexp. Upgrade to read it.")
-    present = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
-    for file, expected in manifest["sha256"].items():
-        if file not in present:
-            yield f"missing: {file}"
-        elif hashlib.sha256(present[file].read_bytes()).hexdigest() != expected:
-            yield f"edited: {file}"
-
-
-def _wrong_scores(report: Report) -> Iterator[str]:
-    for run in report.results.by_id.values():
-        scores = all_scores(run.task, run.predictions)
-        logged = {name: run.metrics.get(name) for name in scores}
-        yield from _mismatches(logged, scores, f"run {run.record.run_id[:8]}")
-
-
-def _discrepancies(report: Report, claimed: dict[str, Any], folder: Path) -> Iterator[str]:
-    """Anyone can update the manifest after an edit; they cannot make the numbers agree."""
-    yield from _mismatches(claimed, json.loads(json.dumps(report.content())), RESULTS)
-    for file, text in report.table_files().items():
-        yield from _mismatches(_words((folder / file).read_text("utf-8")), _words(text), file)
-    page = (folder / "index.html").read_text("utf-8")
-    yield from _mismatches(_CELLS.findall(page), _CELLS.findall(report.page()), "index.html")
-
-
-def _words(text: str) -> list[str | float]:
-    """Text with its long decimals as numbers, whose last digit may differ between machines."""
-    parts = re.split(r"(\d\.\d{9,}(?:e-\d+)?)", text)
-    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def _mismatches(claimed: Any, found: Any, where: str) -> Iterator[str]:
-    if isinstance(claimed, dict) and isinstance(found, dict):
-        for key in {**found, **claimed}:
-            yield from _mismatches(claimed.get(key), found.get(key), f"{where} {key}")
-    elif isinstance(claimed, list) and isinstance(found, list) and len(claimed) == len(found):
-        for index, pair in enumerate(zip(claimed, found, strict=True)):
-            yield from _mismatches(*pair, f"{where}[{index}]")
-    elif isinstance(claimed, float) and isinstance(found, float):
-        if not math.isclose(claimed, found, rel_tol=1e-9, abs_tol=1e-12):
-            yield f"numbers: {where} is {claimed}, but the predictions give {found}"
-    elif claimed != found:
-        yield f"numbers: {where} does not follow from the predictions"
+            member = zipfile.ZipInfo(file)
+            member.external_attr = 0o100644 << 16
+            archive.writestr(member, files[file], zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from aeroexp.commands.experiment_plan import Plan
+from aeroexp.commands.origin import Origin
 from aeroexp.commands.session import Session
 from aeroexp.provenance import cache
 from aeroexp.report import experiment_files
@@ -68,6 +69,7 @@ def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     session = Session(overrides)
     plan = Plan(session, name, download=True)
     experiment, jobs = plan.experiment, plan.jobs
+    origin = Origin.of(name, overrides, session.catalogue)
     log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
     with session.executor() as executor:
         if trials := plan.trial_jobs:
@@ -83,7 +85,9 @@ def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     }
     executor.raise_failures()
     report = Report.of(Results(experiment, records, trust=True))
-    report.run_id = _keep(session.store, report, report.write(Path("reports", experiment.name)))
+    files = report.write(folder := Path("reports", experiment.name))
+    origin.write(folder)
+    report.run_id = _keep(session.store, report, files)
     return report
 
 

@@ -1,6 +1,5 @@
 """`aeroexp verify RUN_ID`: rerun from the stored config, and compare the predictions."""
 
-import copy
 import io
 import tempfile
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from aeroexp.commands.redaction import Rewrite, throughout
 from aeroexp.config.build import targets
 from aeroexp.config.compose import Recipe, overridden
 from aeroexp.config.hydra_adapter import Catalogue
@@ -19,7 +19,7 @@ from aeroexp.provenance.identity import some
 from aeroexp.runner.execute import execute
 from aeroexp.runner.executor import cause_of, changes_since
 from aeroexp.runner.handover import open_store
-from aeroexp.runner.plan import Planner
+from aeroexp.runner.plan import Job, Planner
 from aeroexp.runner.preflight import check
 from aeroexp.runner.restore import require_trust
 from aeroexp.store.record import PREDICTIONS, Record
@@ -31,6 +31,18 @@ def verify(
     """Whether all is identical, and the lines that say so or say what is not."""
     record = open_store().get(run_id)
     job = Planner().plan(recipe_of(record, overrides, trust=trust))
+    changes, repeated = rerun(record, job, overrides)
+    numbers = repeated if isinstance(repeated, str) else difference(record.predictions, repeated)
+    if not changes and not numbers:
+        return True, [f"identical: {len(repeated)} predictions of {record.summary.name}"]
+    changes.append(f"numbers: {numbers}" if numbers else "The predictions are the same even so.")
+    return False, [f"{record.summary.name} differs", *(f"  {line}" for line in changes)]
+
+
+def rerun(
+    record: Record, job: Job, overrides: Sequence[str]
+) -> tuple[list[str], pd.DataFrame | str]:
+    """What has changed since the run, and the job's predictions or the reason that it has none."""
     changes = changes_since(record, job)
     # Where this machine can, `auto` comes to what it came to then.
     then, resources = record.summary.resources, job.resources
@@ -44,21 +56,22 @@ def verify(
         # An empty cache, or the rerun would only read back what the first run computed.
         with tempfile.TemporaryDirectory() as folder, cache.relocated(Path(folder)):
             check([job])
-            repeated = pd.read_parquet(io.BytesIO(execute(job, resources).files[PREDICTIONS]))
-        numbers = _difference(record.predictions, repeated)
+            files = execute(job, resources).files
     except Exception as error:  # what changed is still worth telling, and may be the cause
-        numbers = f"the rerun failed: {cause_of(error)}"
-    if not changes and not numbers:
-        return True, [f"identical: {len(repeated)} predictions of {record.summary.name}"]
-    changes.append(f"numbers: {numbers}" if numbers else "The predictions are the same even so.")
-    return False, [f"{record.summary.name} differs", *(f"  {line}" for line in changes)]
+        return changes, f"the rerun failed: {cause_of(error)}"
+    return changes, pd.read_parquet(io.BytesIO(files[PREDICTIONS]))
 
 
-def recipe_of(record: Record, overrides: Sequence[str], *, trust: bool) -> Recipe:
-    """A stored run's recipe, with its data looked for under today's `AEROEXP_DATA` if need be."""
+def recipe_of(
+    record: Record, overrides: Sequence[str], *, trust: bool, move: Rewrite = str
+) -> Recipe:
+    """A stored run's recipe, with its data looked for under today's `AEROEXP_DATA` if need be.
+
+    `move` gives the place that each of its paths has here.
+    """
     summary = record.summary
     require_trust(record, targets(summary.config), trust)
-    config = copy.deepcopy(summary.config)
+    config = throughout(summary.config, move)
     root = Path(config["dataset"].get("root") or "")
     if not root.exists() and root.is_relative_to(summary.data_dir):
         config["dataset"]["root"] = str(data_dir() / root.relative_to(summary.data_dir))
@@ -70,7 +83,7 @@ def recipe_of(record: Record, overrides: Sequence[str], *, trust: bool) -> Recip
     return Recipe(overridden(config, changes), summary.names, summary.about, [], summary.seeded)
 
 
-def _difference(stored: pd.DataFrame, repeated: pd.DataFrame) -> str:
+def difference(stored: pd.DataFrame, repeated: pd.DataFrame) -> str:
     stored, repeated = (frame.drop(columns="latency_ms") for frame in (stored, repeated))
     if stored.shape != repeated.shape or list(stored) != list(repeated):
         return f"the table of predictions was {stored.shape} and is now {repeated.shape}"

@@ -120,6 +120,14 @@ class Catalogue:
             names = self._files.get_group_options(group, ObjectType.CONFIG)
         return [name for name in names if self._files.config_exists(f"{group}/{name}")]
 
+    def users_files(self) -> list[Path]:
+        """The user's own files that have gone into the compositions so far."""
+        names = {name for each in self._composed.values() for name, _, _ in each.defaults}
+        folders = [Path(f.removeprefix("file://")) for f in self.search_path if "pkg://" not in f]
+        names -= set() if self.config_name == "config" else {"config"}
+        paths = (f / f"{name.removesuffix('.yaml')}.yaml" for f in folders for name in names)
+        return sorted(path for path in paths if path.is_file())
+
     def parse(self, overrides: Iterable[str]) -> dict[str, Any]:
         """`{key: value}`, a key keeping its `+`, `++` or `~`. A sweep is a Choices or Interval."""
         parsed = {}

@@ -27,9 +27,14 @@ def available() -> dict[str, Path]:
     return built_in() | {path.stem: path for path in sorted(Path("experiments").glob("*.yaml"))}
 
 
+def sources(name: str) -> list[Path]:
+    """The experiment's file, after the files that it extends."""
+    return list(_lineage(_find(name, Path()), ()))
+
+
 def load(name: str, preset: str | None = None, seeds: Any = None) -> Experiment:
     path = _find(name, Path())
-    chain = _lineage(path, ())
+    chain = list(_lineage(path, ()).values())
     presets = {key for content in chain for key in content.get("presets") or {}}
     if preset and preset not in presets | {"demo"}:
         raise UserError(f"{path.stem} has no preset '{preset}'. {suggest(preset, presets)}")
@@ -97,7 +102,7 @@ def _find(name: str, beside: Path) -> Path:
     return known[name]
 
 
-def _lineage(path: Path, descendants: tuple[Path, ...]) -> list[dict[str, Any]]:
+def _lineage(path: Path, descendants: tuple[Path, ...]) -> dict[Path, dict[str, Any]]:
     """The file's content, after that of the files it extends."""
     if path.resolve() in descendants:
         raise UserError(f"{path} extends itself.")
@@ -108,9 +113,9 @@ def _lineage(path: Path, descendants: tuple[Path, ...]) -> list[dict[str, Any]]:
     if not isinstance(content, dict):
         raise UserError(f"{path} must be a mapping, with keys such as title and methods.")
     if (parent := content.pop("extends", None)) is None:
-        return [content]
+        return {path: content}
     found = built_in().get(parent) or _find(parent, path.parent)
-    return [*_lineage(found, (*descendants, path.resolve())), content]
+    return _lineage(found, (*descendants, path.resolve())) | {path: content}
 
 
 def _require_nulls_remove(chain: list[dict[str, Any]], path: Path) -> None:

@@ -14,7 +14,7 @@ from filelock import BaseFileLock
 
 from aeroexp.errors import UserError
 from aeroexp.provenance import cache, inputs
-from aeroexp.provenance.identity import Identity, some
+from aeroexp.provenance.identity import some
 from aeroexp.runner.cluster import Local
 from aeroexp.runner.compute import Fit
 from aeroexp.runner.handover import Handover, Submitted, Ticket, ended
@@ -114,7 +114,7 @@ class Executor:
         self._results, self._total = self.look_up(jobs), len(unique)
         misses = [job for key, job in unique.items() if key not in self._results]
         check(misses, on_this_machine=self.launcher.on_this_machine)
-        self._mark_crashed_runs()
+        self.mark_crashed_runs()
         cache.prune()
         if self._results and self._total > 1:
             log.info("%d of %d runs reused", len(self._results), self._total)
@@ -123,7 +123,7 @@ class Executor:
         # A job that took its process down last time goes last, so that it holds up no other.
         died = {value for _, value, _ in self.store.tagged(FINGERPRINT, unique, "KILLED")}
         self._launch(sorted(misses, key=lambda job: job.identity.fingerprint in died))
-        self._mark_crashed_runs()  # another copy of this command may have died meanwhile
+        self.mark_crashed_runs()  # another copy of this command may have died meanwhile
         results = [self._results.get(job.identity.fingerprint) for job in jobs]
         for job, result in zip(jobs, results, strict=True):
             if result and job.recipe.output:
@@ -250,7 +250,7 @@ class Executor:
                 )
                 self._failed(job, ticket.run_id, error)
 
-    def _mark_crashed_runs(self) -> None:
+    def mark_crashed_runs(self) -> None:
         with self.store.claimed(_SUBMITTING):
             self.store.mark_crashed_runs({t.run_id for t in self._handover.tickets().values()})
 
@@ -305,7 +305,5 @@ def _with_unchanged_inputs(records: Sequence[Record], job: Job) -> Iterator[Reco
 
 def changes_since(stored: Record, job: Job) -> list[str]:
     """A line for each kind of difference between a stored run and a job."""
-    summary = stored.summary
-    then = Identity(summary.settings, stored.data_hashes, summary.code, summary.versions)
-    files = inputs.changed(summary.inputs, job.root)
-    return job.identity.changes_since(then) + [f"files: {some(files)}"] * bool(files)
+    files = inputs.changed(stored.summary.inputs, job.root)
+    return job.identity.changes_since(stored.identity) + [f"files: {some(files)}"] * bool(files)

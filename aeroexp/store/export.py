@@ -1,6 +1,5 @@
 """Writing a run as an MLflow model."""
 
-import importlib.metadata
 import shutil
 import sys
 import tempfile
@@ -10,6 +9,7 @@ import pandas as pd
 
 import aeroexp
 from aeroexp.errors import UserError
+from aeroexp.store.environment import dependencies, pins
 from aeroexp.store.record import SUMMARY, Record
 
 
@@ -25,15 +25,12 @@ def write_model(record: Record, output: Path, inputs: pd.DataFrame, expected: pd
             (run / name).write_bytes(record.read(name))
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(Path(aeroexp.__file__).parent, package, ignore=ignored)
-        pins = {**_dependencies(), **summary.versions}
         mlflow.pyfunc.save_model(
             str(model),
             loader_module="aeroexp",
             data_path=str(run),
             code_paths=[str(package)],
-            pip_requirements=[
-                f"{k}=={v.partition('+')[0]}" for k, v in pins.items() if k != "python"
-            ],
+            pip_requirements=pins(dependencies() | summary.versions),
             metadata={"aeroexp_run_id": record.run_id},
         )
         search_path = sys.path.copy()
@@ -44,10 +41,3 @@ def write_model(record: Record, output: Path, inputs: pd.DataFrame, expected: pd
         if not expected.equals(answer):
             raise UserError("The exported model does not answer as the run's method does.")
         shutil.copytree(model, output, dirs_exist_ok=True)
-
-
-def _dependencies() -> dict[str, str]:
-    from packaging.requirements import Requirement
-
-    required = map(Requirement, importlib.metadata.requires("aeroexp") or [])
-    return {r.name: importlib.metadata.version(r.name) for r in required if not r.marker}

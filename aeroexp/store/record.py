@@ -14,6 +14,7 @@ import pandas as pd
 import yaml
 
 from aeroexp.errors import UserError
+from aeroexp.provenance.identity import Identity
 from aeroexp.store import migrations
 from aeroexp.store.names import renamed, stable_name, todays_path
 
@@ -126,6 +127,11 @@ class Record:
     @cached_property
     def data_hashes(self) -> dict[str, str]:
         return json.loads(self.read(DATA_HASHES))
+
+    @property
+    def identity(self) -> Identity:
+        summary = self.summary
+        return Identity(summary.settings, self.data_hashes, summary.code, summary.versions)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
