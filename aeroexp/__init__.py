@@ -9,11 +9,13 @@ from aeroexp.store.migrations import OldImports
 
 if TYPE_CHECKING:
     from aeroexp.commands.reproduce import reproduce
+    from aeroexp.commands.results import results
     from aeroexp.commands.run import run, sweep
     from aeroexp.commands.use import load
 
-__all__ = ["UserError", "load", "reproduce", "run", "sweep"]
+__all__ = ["UserError", "load", "reproduce", "results", "run", "sweep"]
 _COMMANDS = {"load": "use", "reproduce": "reproduce", "run": "run", "sweep": "run"}
+_COMMANDS["results"] = "results"
 _COMMANDS["_load_pyfunc"] = "served"  # exported models name this package as their loader
 sys.meta_path.insert(0, OldImports)
 

@@ -124,6 +124,30 @@ def _check(args: argparse.Namespace) -> int:
     return 0 if sound else 1
 
 
+def _list_runs(args: argparse.Namespace) -> None:
+    from aeroexp.commands.runs import listing
+
+    print(listing(args.experiment))
+
+
+def _show_run(args: argparse.Namespace) -> None:
+    from aeroexp.commands.runs import show
+
+    print(show(args.run_id))
+
+
+def _remove_runs(args: argparse.Namespace) -> int:
+    from aeroexp.commands.runs import remove
+
+    return 0 if remove(args.words, yes=args.yes) else 1
+
+
+def _tag_run(args: argparse.Namespace) -> None:
+    from aeroexp.commands.runs import tag
+
+    print(tag(args.run_id, args.words))
+
+
 def _list(args: argparse.Namespace) -> None:
     from aeroexp.commands.project import listing
 
@@ -272,6 +296,21 @@ def _parser() -> argparse.ArgumentParser:
     summary = "count a dataset, find bad files and leaks, and draw a contact sheet"
     add = command("check", _check, summary, "data check dataset=image_folder dataset.root=x", data)
     add("words", **words, help=_OVERRIDES)
+
+    runs = commands.add_parser("runs", help="list, show, remove or tag runs").add_subparsers(
+        required=True, metavar="ACTION"
+    )
+    add = command("list", _list_runs, "list the store's runs, oldest first", "runs list", runs)
+    add("--experiment", help="only the runs of this MLflow experiment")
+    summary = "show a run's settings, metrics and tags"
+    add = command("show", _show_run, summary, "runs show 3f2a9c1e", runs)
+    add("run_id", metavar="RUN_ID")
+    add = command("rm", _remove_runs, "remove runs and their files", "runs rm 3f2a9c1e", runs)
+    add("words", nargs="+", metavar="RUN_ID")
+    add("-y", "--yes", **flag, help="do not ask first")
+    add = command("tag", _tag_run, "label a run", "runs tag 3f2a9c1e paper=table2", runs)
+    add("run_id", metavar="RUN_ID")
+    add("words", nargs="+", metavar="key=value", help="key= removes a tag")
 
     command("list", _list, "show the experiments and every config choice", "list")
     add = command("init", _init, "write a small working project", "init my_project")

@@ -7,16 +7,15 @@ import logging
 import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 
 from aeroexp.commands import redaction
 from aeroexp.commands.bundle_check import FORMAT, MANIFEST, drawing_functions, results_in
 from aeroexp.commands.bundle_places import Places
 from aeroexp.commands.bundle_readme import readme
-from aeroexp.commands.origin import Origin, config_texts
+from aeroexp.commands.origin import Origin
 from aeroexp.commands.redaction import Rewrite, rewritten
-from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
 from aeroexp.provenance import cache, project
@@ -48,7 +47,7 @@ def bundle(
     experiment, ids = parse(written.read_bytes())
     records = _records(name, [run_id for group in ids.values() for run_id in group])
     summaries = [record.summary for record in records]
-    drawing, origin = code_of(drawing_functions(experiment)), Origin.read(written.parent)
+    drawing, origin = code_of(drawing_functions(experiment)), Origin.read(written.parent, summaries)
     _warn_of_what_cannot_rerun(summaries)
 
     # A signature would tie the author's bundles to each other.
@@ -58,27 +57,25 @@ def bundle(
         for record in records
         for file in (*kept, *record.summary.sources.values())
     }
-    configs = origin.files if origin else _configs_of(summaries)
-    words = origin.words if origin else []
-    places = Places(summaries, configs, words, drawing)
-    move = redaction.moving(places.moved)
-    sources = {places.of(file): text.encode() for file, text in configs.items()}
+    places = Places(origin, summaries, drawing)
+    sources = {places.of(file): text.encode() for file, text in origin.files.items()}
     sources |= _modules(records, drawing)
 
     wheel_name, wheel = environment.wheel()
     own_text = b"\n".join(wheel.values()).decode(errors="replace")
-    typed = [*words, *map("=".join, places.variables.items())]
+    typed = [*(origin.words or []), *map("=".join, places.variables.items())]
     secrets = _secrets(sources | evidence, typed, own_text)
     trust = bool(drawing.user_files) or not all(is_own(summary.task) for summary in summaries)
-    command = list(map(move, words)) if origin else None
-    guide = readme(experiment, summaries, places, command, trust=trust, secrets=bool(secrets))
+    guide = readme(experiment, summaries, places, origin.words, trust=trust, secrets=bool(secrets))
     sources[_README] = guide.encode()
 
     # The project gets the reviewer's paths. The runs stay as they ran, unless that names someone.
     hide = redaction.hiding(secrets)
     if anonymous:
-        hide = redaction.chained(hide, move, _anonymising(summaries, own_text))
-    files = _rewritten(sources, redaction.chained(move, hide))
+        hide = redaction.chained(
+            hide, redaction.moving(places.moved), _anonymising(summaries, own_text)
+        )
+    files = _rewritten(sources, redaction.chained(places.move, hide))
     files |= _rewritten(evidence, hide) if anonymous or secrets else evidence
     files |= _requirements(summaries, drawing, f"wheels/{wheel_name}")
     files[f"wheels/{wheel_name}"] = _zipped(wheel)
@@ -111,15 +108,6 @@ def _warn_of_what_cannot_rerun(summaries: Sequence[Summary]) -> None:
         log.warning("The runs differ in %s. A rerun uses the last run's for all.", some(several))
     if any("a script's globals" in summary.code for summary in summaries):
         log.warning("A run whose class is in a script's __main__ cannot be rerun from the bundle.")
-
-
-def _configs_of(summaries: Sequence[Summary]) -> dict[str, str]:
-    """The user's files behind the runs' choices, for a report that noted none."""
-    catalogue = Catalogue()
-    for group, choice in {pair for summary in summaries for pair in summary.names.items()}:
-        with suppress(UserError):
-            catalogue.compose({group: choice})
-    return config_texts(catalogue.users_files())
 
 
 def _modules(records: Sequence[Record], drawing: Code) -> Files:

@@ -84,7 +84,10 @@ def readme(
     name, flag = experiment.name, " --trust" * trust
     rerun = _RERUN
     if words is not None:
-        command, report = shlex.join([name, *words]), shlex.quote(f"reports/{name}")
+        command, report = (
+            shlex.join([name, *map(places.move, words)]),
+            shlex.quote(f"reports/{name}"),
+        )
         rerun = _REPRODUCE.format(name=name, command=command, report=report, trust=flag)
     if secrets:
         rerun = f"A password or token was replaced by `{REDACTED}`: put in your own.\n{rerun}"
@@ -94,35 +97,38 @@ def readme(
         machines="; ".join(sorted({summary.machine.partition(": ")[2] for summary in summaries})),
         trust=flag,
         trust_note="\n`--trust` lets it run the authors' code, which is in this folder." * trust,
-        data=_data(summaries, places),
+        data=_data(places),
         rerun=rerun,
     )
 
 
-def _data(summaries: Sequence[Summary], places: Places) -> str:
-    commands = [f'export AEROEXP_DATA="$PWD/{DATA}"'] * any(map(places.is_in_data_dir, places.read))
+def _data(places: Places) -> str:
+    commands = [f'export AEROEXP_DATA="$PWD/{DATA}"'] * any(
+        map(places.is_in_data_dir, places.needs)
+    )
     commands += [f"export {name}={shlex.quote(text)}" for name, text in places.variables.items()]
-    fetches = _fetches(summaries, places)
+    fetches = _fetches(places)
     commands += dict.fromkeys(f"aeroexp data fetch {shlex.join(w)}" for w in fetches.values())
     rows = [
-        f"| `{places.of(path)}` | {what} | {'yes' if path in fetches else 'no'} |"
-        for path, what in sorted(places.read.items())
+        f"| `{places.of(path)}` | {need.what} | {'yes' if path in fetches else 'no'} |"
+        for path, need in sorted(places.needs.items())
     ]
     blocks = [_PLACES + "\n".join(rows)] if rows else []
+    if places.unset:
+        blocks.append(f"The configs or the code may also read {', '.join(places.unset)}.")
     blocks += ["\n".join(["```sh", *commands, "```"])] if commands else []
     return "\n\n".join(blocks) or "The data is generated, so there is nothing to fetch."
 
 
-def _fetches(summaries: Sequence[Summary], places: Places) -> dict[str, list[str]]:
+def _fetches(places: Places) -> dict[str, list[str]]:
     """For each path that has a download address, the arguments of `aeroexp data fetch`."""
-    fetches = {
+    return {
         path: [name]
         for name, weights in Fetcher(Catalogue()).weights.items()
-        for path in places.read
+        for path in places.needs
         if Path(path).is_relative_to(weights.root) and weights.origins
+    } | {
+        path: [need.dataset, f"dataset.root={places.of(path)}"]
+        for path, need in places.needs.items()
+        if need.dataset
     }
-    for summary in summaries:
-        root = summary.config["dataset"].get("root")
-        if root and summary.about.get("downloads"):
-            fetches[root] = [summary.names["dataset"], f"dataset.root={places.of(root)}"]
-    return fetches

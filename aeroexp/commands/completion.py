@@ -41,8 +41,20 @@ def _candidates(parser: argparse.ArgumentParser, words: list[str], word: str) ->
     if word.startswith("-"):
         return [flag for action in parser._actions for flag in action.option_strings]
     with suppress(UserError):
-        return _settings(parser.prog.rpartition(" ")[2], words, word)
+        command = parser.prog.rpartition(" ")[2]
+        if command == "rm" or (command in ("show", "tag") and not words):
+            return _run_ids()
+        return _settings(command, words, word)
     return []
+
+
+def _run_ids() -> list[str]:
+    """Only from a local store, since a server may be slow to answer."""
+    from aeroexp.store.inventory import all_runs
+    from aeroexp.store.store import Store
+
+    store = Store()
+    return [run.run_id for run in all_runs(store) if not run.deleted] if store.database else []
 
 
 def _settings(command: str, words: list[str], word: str) -> list[str]:

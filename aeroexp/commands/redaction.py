@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from aeroexp.provenance.mentions import SECRET_VARIABLE
 from aeroexp.store.record import CONFIG, Summary
 from aeroexp.store.secrets import passwords_in
 
@@ -45,12 +46,12 @@ def substituting(table: Mapping[str, str], before: str = "", after: str = "") ->
 
 def moving(paths: Mapping[str, str]) -> Rewrite:
     """Each path in a text, and whatever lies below it, at its new place."""
-    return substituting(paths, r"(?<![\w.~-])(?<![^/]/)", r"(?![\w-]|\.\w)")
+    return substituting(paths, r"(?<![\w.~}-])(?<![^/]/)", r"(?![\w-]|\.\w)")
 
 
 def secrets_in(texts: Mapping[str, str]) -> set[str]:
     """The values of settings and variables with names like `api_key`, and passwords in URLs."""
-    found = {v for name, v in os.environ.items() if re.search(f"{_SECRET_NAME}$", name)}
+    found = {v for name, v in os.environ.items() if SECRET_VARIABLE.search(name)}
     passwords = set()
     for name, text in texts.items():
         for quoted, bare in _SECRET_SETTING.findall(text):

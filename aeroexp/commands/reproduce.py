@@ -20,7 +20,8 @@ from aeroexp.runner.executor import Executor, RunsFailed
 from aeroexp.runner.launchers import Serial
 from aeroexp.runner.plan import Job
 from aeroexp.store.record import Record
-from aeroexp.store.store import FINGERPRINT, REPORT, Store
+from aeroexp.store.store import Store
+from aeroexp.store.tags import FINGERPRINT, REPORT
 
 log = logging.getLogger("aeroexp")
 
@@ -69,7 +70,7 @@ def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     session = Session(overrides)
     plan = Plan(session, name, download=True)
     experiment, jobs = plan.experiment, plan.jobs
-    origin = Origin.of(name, overrides, session.catalogue)
+    origin = Origin.of(name, overrides, session.catalogue, chain(plan.trial_jobs, *jobs.values()))
     log.info("%s%s", experiment.name, f", preset {experiment.preset}" if experiment.preset else "")
     with session.executor() as executor:
         if trials := plan.trial_jobs:

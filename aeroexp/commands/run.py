@@ -1,10 +1,9 @@
 """`aeroexp run`, with or without `-m`."""
 
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 
-from aeroexp.commands.session import Session
+from aeroexp.commands.session import Given, Session
 from aeroexp.config.compose import expand
 from aeroexp.config.hydra_adapter import Choices
 from aeroexp.errors import UserError
@@ -14,17 +13,21 @@ from aeroexp.runner.executor import Result
 LAST_SWEEP = "last_sweep.json"
 
 
-def run(overrides: Sequence[str] = ()) -> Result:
-    """Execute one run, or find it in the store: `run(["dataset=otb", "method=kcf"])`."""
+def run(overrides: Given = ()) -> Result:
+    """Execute one run, or find it in the store: `run(["dataset=otb", "method=kcf"])`.
+
+    A dict's values may be objects: `run({"method": RidgeClassifier(), "seed": 1})`.
+    """
     return run_one(Session(overrides))
 
 
-def sweep(overrides: Sequence[str] = ()) -> list[Result]:
+def sweep(overrides: Given = ()) -> list[Result]:
     """Execute every combination: `sweep(["method=svm,kmeans", "seed=0,1,2"])`.
 
+    In a dict, each list is swept: `sweep({"method": ["svm", SVC()], "seed": range(3)})`.
     If some jobs fail, the others still run, and the error comes at the end.
     """
-    return run_all(Session(overrides))
+    return run_all(Session(overrides, sweep=True))
 
 
 def run_one(session: Session) -> Result:

@@ -1,6 +1,6 @@
 """One command's overrides, with the means to plan and execute jobs from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from aeroexp.config.build import build
 from aeroexp.config.compose import Overrides, compose, flatten, resolved_with_hydra, unresolved
 from aeroexp.config.earlier_run import with_weights_file
 from aeroexp.config.hydra_adapter import Catalogue, Choices, Interval
+from aeroexp.config.objects import overrides_from
 from aeroexp.errors import UserError
 from aeroexp.io.files import as_text
 from aeroexp.runner.executor import Executor
@@ -18,6 +19,7 @@ from aeroexp.runner.plan import Job, Planner
 from aeroexp.runner.preflight import check
 from aeroexp.runner.search import Grid
 
+Given = Sequence[str] | Mapping[str, Any]
 _FLAGS = ("--config-path", "--config-dir", "--config-name")
 # A file that was written for one of Hydra's plugins gets our class, which takes the same keys.
 _PLUGINS = {
@@ -31,16 +33,25 @@ _PLUGINS = {
 }
 
 
-def catalogue_and_overrides(words: Sequence[str]) -> tuple[Catalogue, Overrides]:
-    """The words are overrides, and Hydra's flags in the form `--config-name=NAME`."""
-    if isinstance(words, str):
-        raise UserError('Give the overrides as a list: ["dataset=otb", "method=kcf"].')
-    for text in (str(Path.cwd()), *words):
+def catalogue_and_overrides(given: Given, *, sweep: bool = False) -> tuple[Catalogue, Overrides]:
+    """Words or a dict: overrides, and Hydra's flags in the form `--config-name=NAME`."""
+    values: Overrides = {}
+    if isinstance(given, Mapping):
+        words = [f"{key}={value}" for key, value in given.items() if key in _FLAGS]
+        values = overrides_from({k: v for k, v in given.items() if k not in _FLAGS}, sweep=sweep)
+    elif isinstance(given, list | tuple) and all(isinstance(word, str) for word in given):
+        words = list(given)
+    else:
+        raise UserError(
+            'Give the overrides as a list, ["dataset=otb", "method=kcf"], or as a dict, '
+            '{"dataset": "otb", "method": "kcf"}.'
+        )
+    for text in (str(Path.cwd()), *words, *(v for v in values.values() if isinstance(v, str))):
         if as_text(text) != text:  # MLflow could not store it
             raise UserError(f"The name in {as_text(text)} is not UTF-8. Rename that folder.")
     flags = dict(word.partition("=")[::2] for word in words if word.startswith(_FLAGS))
     catalogue = Catalogue(**{flag[2:].replace("-", "_"): value for flag, value in flags.items()})
-    return catalogue, catalogue.parse(word for word in words if not word.startswith(_FLAGS))
+    return catalogue, values | catalogue.parse(w for w in words if not w.startswith(_FLAGS))
 
 
 def is_swept(value: object) -> bool:
@@ -48,8 +59,9 @@ def is_swept(value: object) -> bool:
 
 
 class Session:
-    def __init__(self, words: Sequence[str], *, debug: bool = False) -> None:
-        self.catalogue, given = catalogue_and_overrides(words)
+    def __init__(self, words: Given, *, debug: bool = False, sweep: bool = False) -> None:
+        """With `sweep`, a list in a dict holds the values to sweep."""
+        self.catalogue, given = catalogue_and_overrides(words, sweep=sweep)
         self.planner, self.debug, self._planned = Planner(), debug, 0
         self._of_hydra, self.overrides = {}, {}
         for key, value in given.items():

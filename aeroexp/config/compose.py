@@ -51,12 +51,21 @@ class Recipe:
     output: Output | None = None
 
 
+@dataclass(frozen=True)
+class Whole:
+    """An override that replaces a part of the config, where a dict would be merged into it."""
+
+    name: str
+    config: Config
+
+
 def unresolved(catalogue: Catalogue, overrides: Overrides, number: int | None = None) -> Config:
     """The whole config, `hydra` included. `number` is the job's place in a sweep."""
-    groups = {key: value for key, value in overrides.items() if catalogue.is_group(key)}
+    objects = {k: v.name for k, v in overrides.items() if k in GROUPS and isinstance(v, Whole)}
+    groups = {k: v for k, v in overrides.items() if catalogue.is_group(k) and k not in objects}
     composition = catalogue.compose(groups)
     raw = overridden(composition.config, {k: v for k, v in overrides.items() if k not in groups})
-    hydra_node.complete(raw["hydra"], composition.choices, overrides, number)
+    hydra_node.complete(raw["hydra"], composition.choices | objects, overrides, number)
     raw["hydra"]["job"]["config_name"] = catalogue.config_name or "config"
     return raw
 
@@ -133,6 +142,8 @@ def overridden(config: Config, values: Overrides) -> Config:
         key = prefixed.lstrip("+~")
         *parents, last = key.split(".")
         node: Any = config
+        merges = not isinstance(value, Whole)
+        value = value if merges else copy.deepcopy(value.config)
         adds = prefixed.startswith("+") or (key.startswith(_OPEN) and prefixed[0] != "~")
         for parent in parents:
             node = _child(node, parent, create=adds)
@@ -142,7 +153,7 @@ def overridden(config: Config, values: Overrides) -> Config:
             raise UserError(_unknown_key(key, config))
         elif prefixed.startswith("~"):
             del node[last]
-        elif isinstance(value, dict) and isinstance(node.get(last), dict):
+        elif merges and isinstance(value, dict) and isinstance(node.get(last), dict):
             node[last] = OmegaConf.to_container(OmegaConf.merge(node[last], value))
         else:
             node[last] = value

@@ -13,7 +13,7 @@ from pathlib import Path
 from aeroexp.io.files import file_digest
 
 _GETTERS = {"getenv", "environ.get", "environ.setdefault"}
-_SECRET = re.compile(r"PASS|SECRET|TOKEN|KEY", re.IGNORECASE)  # not even a hash of one is kept
+SECRET_VARIABLE = re.compile(r"PASS|SECRET|TOKEN|KEY", re.IGNORECASE)  # not even a hash is kept
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def _parsed(path: Path, version: str) -> Mentions:
                 variables |= {name} if _name_of(mapping) == "environ" else set()
     return Mentions(
         frozenset(text for text in texts - outputs if 0 < len(text) < 1024 and text.isprintable()),
-        frozenset(name for name in variables if not _SECRET.search(name)),
+        frozenset(name for name in variables if not SECRET_VARIABLE.search(name)),
     )
 
 

@@ -25,7 +25,8 @@ from aeroexp.runner.recording import finish_run, open_run, repeat_key
 from aeroexp.runner.work import LiveCurves, Work
 from aeroexp.store import record, signing
 from aeroexp.store.record import Record
-from aeroexp.store.store import COMPLETE, FINGERPRINT, FIT, REPEAT, MissingRun, Store
+from aeroexp.store.store import MissingRun, Store
+from aeroexp.store.tags import COMPLETE, FINGERPRINT, FIT, REPEAT
 
 log = logging.getLogger("aeroexp")
 _SUBMITTING = "submitting"

@@ -8,7 +8,8 @@ from aeroexp.provenance import project
 from aeroexp.runner.plan import Job
 from aeroexp.store import record, signing
 from aeroexp.store.record import Outcome
-from aeroexp.store.store import COMPLETE, FINGERPRINT, FIT, REPEAT, Store
+from aeroexp.store.store import Store
+from aeroexp.store.tags import COMPLETE, FINGERPRINT, FIT, REPEAT
 
 
 def repeat_key(job: Job) -> str:

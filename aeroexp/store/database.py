@@ -27,6 +27,11 @@ _WITH_PREFIX = """
     WHERE run_uuid GLOB ? AND status = 'FINISHED'
       AND runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'
 """
+_RUNS = """
+    SELECT run_uuid, runs.name, status, start_time, experiments.name, artifact_uri,
+      runs.lifecycle_stage != 'active' OR experiments.lifecycle_stage != 'active'
+    FROM runs JOIN experiments ON experiments.experiment_id = runs.experiment_id
+"""
 _OUR_EXPERIMENTS = """
     SELECT experiments.experiment_id, artifact_location FROM experiments
     JOIN experiment_tags ON experiment_tags.experiment_id = experiments.experiment_id
@@ -77,6 +82,22 @@ class Database:
             return []
         with self._connected() as connection:
             return connection.execute(_WITH_PREFIX, (f"{prefix}*",)).fetchall()
+
+    def runs(self) -> list[tuple]:
+        """(id, name, status, start, experiment, artifact URI, is deleted, tags) of every run."""
+        if not self.path.exists():
+            return []
+        with self._connected() as connection:
+            runs = connection.execute(_RUNS).fetchall()
+            tags: dict[str, dict[str, str]] = {}
+            for run_id, key, value in connection.execute("SELECT run_uuid, key, value FROM tags"):
+                tags.setdefault(run_id, {})[key] = value
+        return [(*run, tags.get(run[0], {})) for run in runs]
+
+    def shrink(self) -> None:
+        """Give the space of deleted rows back to the disk."""
+        with self._connected() as connection:
+            connection.execute("VACUUM")
 
     def _follow_move(self) -> None:
         """MLflow stores absolute artifact paths: point them at the folder beside the database."""

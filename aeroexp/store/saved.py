@@ -23,6 +23,7 @@ from aeroexp.store.names import NAMES, PATHS, STATES, path_of
 _ARCHIVE, _PICKLE, _SKOPS = "method.npz", "method.pkl", "method.skops"
 _TREE = "method.json"
 _HARMLESS_TYPES = {"numpy.dtype", "collections.OrderedDict", "functools.partial", *NAMES}
+_HARMLESS_TYPES |= {"builtins.tuple", "builtins.dict"}  # in the config of an estimator object
 
 
 def serialise(method: object) -> tuple[str, bytes]:

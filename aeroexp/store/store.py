@@ -20,13 +20,10 @@ from aeroexp.io.files import cache_dir, digest
 from aeroexp.store.database import Database
 from aeroexp.store.record import FORMAT, PREDICTIONS, SUMMARY, Record
 from aeroexp.store.secrets import masked, passwords_in
+from aeroexp.store.tags import COMPLETE, FINGERPRINT, HOST, STORE_FORMAT
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-
-COMPLETE = "aeroexp.complete"  # holds the fingerprint; written after all else that the run has
-FINGERPRINT, FIT, REPEAT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
-REPORT, _HOST, _FORMAT = "aeroexp.report", "aeroexp.host", "aeroexp.format"
 
 
 class MissingRun(UserError):
@@ -44,6 +41,15 @@ class _Client:
 
     def __getattr__(self, name: str) -> Any:
         return partial(self._call, getattr(self._client, name))
+
+    # The steps of `mlflow gc`, which has no public form in Python.
+
+    def delete_files(self, run_id: str) -> None:
+        files = self._call(self._client._tracking_client._get_artifact_repo, run_id)
+        self._call(files.delete_artifacts)
+
+    def delete_rows(self, run_id: str) -> None:
+        self._call(self._client._tracking_client.store._hard_delete_run, run_id)
 
     def _call(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         from mlflow.exceptions import MlflowException
@@ -91,8 +97,8 @@ class Store:
         """The complete runs that have each value of `tag`, newest first."""
         found: dict[str, list[Record]] = {}
         for run_id, value, artifacts in self.tagged(tag, values, "FINISHED"):
-            record = self._record(run_id, artifacts)
-            if not _local(artifacts) or record.path(PREDICTIONS).exists():
+            record = self.record(run_id, artifacts)
+            if not local_folder(artifacts) or record.path(PREDICTIONS).exists():
                 found.setdefault(value, []).append(record)
         return found
 
@@ -103,14 +109,14 @@ class Store:
         return [
             (run.info.run_id, value, run.info.artifact_uri)
             for value in values
-            for run in self._search(f"tags.`{tag}` = '{value}' AND status = '{status}'")
+            for run in self.mlflow_runs(f"tags.`{tag}` = '{value}' AND status = '{status}'")
         ]
 
     def search(self, where: str = "", experiment: str | None = None) -> list[Record]:
         """The complete runs that pass an MLflow filter, newest first."""
         return [
-            self._record(run.info.run_id, run.info.artifact_uri)
-            for run in self._search(where, experiment)
+            self.record(run.info.run_id, run.info.artifact_uri)
+            for run in self.mlflow_runs(where, experiment)
             if COMPLETE in run.data.tags and run.info.status == "FINISHED"
         ]
 
@@ -122,7 +128,7 @@ class Store:
                 f"There is no finished run '{run_id}' in {self.address}. If it was deleted in "
                 "MLflow, restore it there or run it again."
             )
-        record = self._record(*rows[0])
+        record = self.record(*rows[0])
         if not record.path(SUMMARY).exists():
             raise UserError(f"{run_id} holds a report, or has lost its files. Name a method's run.")
         return record
@@ -134,21 +140,22 @@ class Store:
     def _with_prefix(self, prefix: str) -> list[tuple[str, str]]:
         if self.database:
             return self.database.with_prefix(prefix)
-        runs = self._search(f"run_id LIKE '{prefix}%' AND status = 'FINISHED'")
+        runs = self.mlflow_runs(f"run_id LIKE '{prefix}%' AND status = 'FINISHED'")
         return [(run.info.run_id, run.info.artifact_uri) for run in runs]
 
-    def _search(self, where: str, experiment: str | None = None) -> list[Any]:
+    def mlflow_runs(self, where: str, experiment: str | None = None, view: int = 1) -> list[Any]:
+        """`view` is an MLflow ViewType; by default, deleted runs are left out."""
         if self.database and not self.database.path.exists():
             return []
         experiments = self.client.search_experiments()
         ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
-        pages = [self.client.search_runs(ids, where)] if ids else []
+        pages = [self.client.search_runs(ids, where, view)] if ids else []
         while pages and pages[-1].token:
-            pages.append(self.client.search_runs(ids, where, page_token=pages[-1].token))
+            pages.append(self.client.search_runs(ids, where, view, page_token=pages[-1].token))
         return [run for page in pages for run in page]
 
-    def _record(self, run_id: str, artifacts: str) -> Record:
-        folder = _local(artifacts)
+    def record(self, run_id: str, artifacts: str) -> Record:
+        folder = local_folder(artifacts)
         return Record(run_id, folder.joinpath if folder else partial(self._download, run_id))
 
     @cached_property
@@ -182,7 +189,7 @@ class Store:
         """End as KILLED each RUNNING run that has no process, but for those with these ids."""
         # Claims on a server's runs are kept on each machine, which can judge only its own.
         formats = [str(number + 1) for number in range(FORMAT)]
-        tag, values = (_FORMAT, formats) if self.database else (_HOST, [platform.node()])
+        tag, values = (STORE_FORMAT, formats) if self.database else (HOST, [platform.node()])
         for run_id, _, _ in self.tagged(tag, values, "RUNNING"):
             if run_id in on_a_cluster:
                 continue
@@ -201,7 +208,7 @@ class Store:
         """Open a run. The caller holds the claim on its `FINGERPRINT` tag."""
         from mlflow.entities import Param
 
-        all_tags = {**tags, _HOST: platform.node(), _FORMAT: str(FORMAT)}
+        all_tags = {**tags, HOST: platform.node(), STORE_FORMAT: str(FORMAT)}
         run = self.client.create_run(self._experiment(experiment), None, all_tags, name[:250])
         flat = [Param(_key(key), str(value)[:6000]) for key, value in params.items()]
         self.client.log_batch(run.info.run_id, params=flat)
@@ -249,7 +256,7 @@ class Store:
             folder = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:60]
             location = (self.database.artifacts / folder).as_uri() if self.database else None
             tags = {
-                _FORMAT: str(FORMAT),
+                STORE_FORMAT: str(FORMAT),
                 "mlflow.experimentKind": "custom_model_development",
             }
             with suppress(UserError):  # another process may just have made it
@@ -264,7 +271,7 @@ class Store:
         return experiment.experiment_id
 
 
-def _local(uri: str) -> Path | None:
+def local_folder(uri: str) -> Path | None:
     parts = urlparse(uri)
     if parts.scheme == "file":
         return Path(url2pathname(parts.path))

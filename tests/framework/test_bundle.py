@@ -163,6 +163,38 @@ def test_a_comparison_reruns_from_its_runs_configs(own, cli, tmp_path, monkeypat
     assert Path("fits.log").read_text() == "fit\n" * 2
 
 
+def test_public_data_is_fetched_and_variables_are_set(own, cli, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    for folder in ("sets/public", "mine", "lab/birds"):
+        shutil.copytree("images", home / folder)
+    variables = {"HOME": home, "AEROEXP_DATA": home / "sets", "LAB": home / "lab"}
+    for name, value in (variables | {"LAB_KEY": "open-sesame"}).items():
+        monkeypatch.setenv(name, str(value))
+    Path("conf/dataset").mkdir()
+    for name, text in {
+        "public": "root: ${data_dir:}/public\nabout: {downloads: [{url: 'https://x.example/a.zip'}]}",
+        "mine": "root: ${oc.env:HOME}/mine",
+        "birds": "root: ${oc.env:LAB}/birds",
+    }.items():
+        Path(f"conf/dataset/{name}.yaml").write_text(f"defaults: [image_folder, _self_]\n{text}\n")
+    Path("study.yaml").write_text(
+        "seeds: [0]\noverrides: {dataset.copy_threshold: null, method.fault: '${oc.env:LAB_KEY}'}\n"
+        "methods: {quick: {}}\ndatasets: {public: {}, mine: {}, birds: {}}\n"
+    )
+    aeroexp.reproduce("study.yaml")
+    assert "became REDACTED" in cli("bundle", "study")[1]
+    assert not found_in("study.bundle.zip", ["open-sesame"])
+    check, fetch, rerun, compare = unzip("study.bundle.zip", tmp_path / "reviewer", monkeypatch)
+    assert fetch == ["data", "fetch", "public", "dataset.root=data/public"]
+    exported = dict(re.findall(r"^export (\w+)=(.*)", Path("README.md").read_text(), re.M))
+    assert exported == {"AEROEXP_DATA": '"$PWD/data"', "LAB": "data/lab", "LAB_KEY": "REDACTED"}
+    for name, value in (exported | {"AEROEXP_DATA": "data"}).items():
+        monkeypatch.setenv(name, value)
+    for folder, place in {"sets": "data", "mine": "data/mine", "lab": "data/lab"}.items():
+        shutil.move(home / folder, place)
+    assert [cli(*command)[0] for command in (check, rerun, compare)] == [0, 0, 0]
+
+
 def test_a_bundle_brings_aeroexp_and_pins_the_rest(study, cli, tmp_path, monkeypatch):
     cli("bundle", "study")
     unzip("study.bundle.zip", tmp_path / "reviewer", monkeypatch)
