@@ -61,12 +61,23 @@ def _compare(args: argparse.Namespace) -> None:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from aeroexp.commands import bundle, verify
+    from aeroexp.commands import bundle_check, bundle_rerun, verify
 
-    if Path(args.what).exists() or args.what.endswith(".zip"):
-        same, lines = bundle.verify(Path(args.what), trust=args.trust)
-    else:
+    path = Path(args.what)
+    if not path.exists() and path.suffix != ".zip":
+        if args.against or args.rerun:
+            raise UserError(f"--against and --rerun are for a bundle, and there is no {path}.")
         same, lines = verify.verify(args.what, args.words, trust=args.trust)
+    elif args.rerun and args.against:
+        raise UserError("Give --against or --rerun, not both.")
+    elif args.rerun:
+        same, lines = bundle_rerun.rerun_all(path, args.words, trust=args.trust)
+    elif args.words:
+        raise UserError(f"Nothing reads {args.words[0]}: a bundle takes overrides with --rerun.")
+    elif args.against:
+        same, lines = bundle_rerun.against(path, args.against, trust=args.trust)
+    else:
+        same, lines = bundle_check.verify(path, trust=args.trust)
     print(*lines, sep="\n")
     return 0 if same else 1
 
@@ -74,7 +85,7 @@ def _verify(args: argparse.Namespace) -> int:
 def _bundle(args: argparse.Namespace) -> None:
     from aeroexp.commands.bundle import bundle
 
-    print(bundle(args.name, args.output, images=args.images))
+    print(bundle(args.name, args.output, images=args.images, anonymous=args.anonymous))
 
 
 def _predict(args: argparse.Namespace) -> None:
@@ -111,6 +122,30 @@ def _check(args: argparse.Namespace) -> int:
     sound, lines = check(args.words)
     print(*lines, sep="\n")
     return 0 if sound else 1
+
+
+def _list_runs(args: argparse.Namespace) -> None:
+    from aeroexp.commands.runs import listing
+
+    print(listing(args.experiment))
+
+
+def _show_run(args: argparse.Namespace) -> None:
+    from aeroexp.commands.runs import show
+
+    print(show(args.run_id))
+
+
+def _remove_runs(args: argparse.Namespace) -> int:
+    from aeroexp.commands.runs import remove
+
+    return 0 if remove(args.words, yes=args.yes) else 1
+
+
+def _tag_run(args: argparse.Namespace) -> None:
+    from aeroexp.commands.runs import tag
+
+    print(tag(args.run_id, args.words))
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -218,12 +253,16 @@ def _parser() -> argparse.ArgumentParser:
     add = command("verify", _verify, summary, "verify fast_classifier.bundle.zip")
     add("what", metavar="RUN_ID|BUNDLE")
     add("words", **words, help="dataset.root=..., if the data has moved")
+    add("--against", type=Path, metavar="REPORT", help="compare a bundle with a new reports/NAME")
+    add("--rerun", **flag, help="fit each of a bundle's runs afresh, and compare the scores")
     add("--trust", **flag, help=_TRUST)
 
-    add = command("bundle", _bundle, "pack a report for a reviewer", "bundle fast_classifier")
+    summary = "pack a report as a project that a reviewer can check and rerun"
+    add = command("bundle", _bundle, summary, "bundle fast_classifier --anonymous")
     add("name", metavar="NAME", help="a folder in reports/")
     add("-o", "--output", type=Path, help="by default NAME.bundle.zip")
     add("--images", **flag, help="keep the figures that show the data's images")
+    add("--anonymous", **flag, help="remove paths, and the names of users and machines")
 
     summary = "use a run's method on new files"
     add = command("predict", _predict, summary, "predict 3f2a9c1e clip.mp4 box=10,20,64,48")
@@ -257,6 +296,21 @@ def _parser() -> argparse.ArgumentParser:
     summary = "count a dataset, find bad files and leaks, and draw a contact sheet"
     add = command("check", _check, summary, "data check dataset=image_folder dataset.root=x", data)
     add("words", **words, help=_OVERRIDES)
+
+    runs = commands.add_parser("runs", help="list, show, remove or tag runs").add_subparsers(
+        required=True, metavar="ACTION"
+    )
+    add = command("list", _list_runs, "list the store's runs, oldest first", "runs list", runs)
+    add("--experiment", help="only the runs of this MLflow experiment")
+    summary = "show a run's settings, metrics and tags"
+    add = command("show", _show_run, summary, "runs show 3f2a9c1e", runs)
+    add("run_id", metavar="RUN_ID")
+    add = command("rm", _remove_runs, "remove runs and their files", "runs rm 3f2a9c1e", runs)
+    add("words", nargs="+", metavar="RUN_ID")
+    add("-y", "--yes", **flag, help="do not ask first")
+    add = command("tag", _tag_run, "label a run", "runs tag 3f2a9c1e paper=table2", runs)
+    add("run_id", metavar="RUN_ID")
+    add("words", nargs="+", metavar="key=value", help="key= removes a tag")
 
     command("list", _list, "show the experiments and every config choice", "list")
     add = command("init", _init, "write a small working project", "init my_project")

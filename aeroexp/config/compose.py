@@ -54,16 +54,25 @@ class Recipe:
     output: Output | None = None
 
 
+@dataclass(frozen=True)
+class Whole:
+    """An override that replaces a part of the config, where a dict would be merged into it."""
+
+    name: str
+    config: Config
+
+
 def unresolved(catalogue: Catalogue, overrides: Overrides, number: int | None = None) -> Config:
     """The whole config, `hydra` included. `number` is the job's place in a sweep."""
-    groups = {key: value for key, value in overrides.items() if catalogue.is_group(key)}
+    objects = {k: v.name for k, v in overrides.items() if k in GROUPS and isinstance(v, Whole)}
+    groups = {k: v for k, v in overrides.items() if catalogue.is_group(k) and k not in objects}
     composition = catalogue.compose(groups)
     config = composition.config
     if "function" in (own := config["augmentation"] or {}) and "_target_" not in own:
         usual = catalogue.compose({"augmentation": "custom"}).config["augmentation"]
         config = config | {"augmentation": usual | own}
     raw = overridden(config, {k: v for k, v in overrides.items() if k not in groups})
-    hydra_node.complete(raw["hydra"], composition.choices, overrides, number)
+    hydra_node.complete(raw["hydra"], composition.choices | objects, overrides, number)
     raw["hydra"]["job"]["config_name"] = catalogue.config_name or "config"
     return raw
 
@@ -143,6 +152,8 @@ def overridden(config: Config, values: Overrides) -> Config:
         node: Any = config
         is_open = key.startswith(_OPEN) or (parents == ["dataset"] and last in DATASET_KEYS)
         adds = prefixed.startswith("+") or (is_open and prefixed[0] != "~")
+        merges = not isinstance(value, Whole)
+        value = value if merges else copy.deepcopy(value.config)
         for parent in parents:
             node = _child(node, parent, create=adds)
         if isinstance(node, list) and last.isdigit() and int(last) < len(node):
@@ -151,7 +162,7 @@ def overridden(config: Config, values: Overrides) -> Config:
             raise UserError(_unknown_key(key, config))
         elif prefixed.startswith("~"):
             del node[last]
-        elif isinstance(value, dict) and isinstance(node.get(last), dict):
+        elif merges and isinstance(value, dict) and isinstance(node.get(last), dict):
             node[last] = OmegaConf.to_container(OmegaConf.merge(node[last], value))
         else:
             node[last] = value

@@ -94,7 +94,7 @@ def test_every_class_and_figure_of_the_release_is_still_found():
 
 def test_a_renamed_attribute_is_migrated():
     choice = aeroexp.load(EXPECTED["runs"]["pretrained"]["run_id"]).choice_
-    assert choice.logit_scale == pytest.approx(0.0068129)
+    assert choice.logit_scale == pytest.approx(0.00681292)
 
 
 def test_old_modules_are_found_only_for_what_was_stored():

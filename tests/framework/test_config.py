@@ -89,10 +89,15 @@ def test_hydras_sweep_grammar(project):
 
 
 def test_every_shipped_choice_composes(project):
+    required = {
+        "custom": {"augmentation.function": "mine.fog", "augmentation.strengths": [1]},
+        "transforms": {"augmentation.transforms": []},
+    }
     catalogue = Catalogue()
     for group in GROUPS[2:]:
         for choice in catalogue.choices(group):
-            assert compose(catalogue, {group: choice}).names[group] == choice
+            given = required.get(choice, {})
+            assert compose(catalogue, {group: choice, **given}).names[group] == choice
 
 
 def test_it_runs_inside_another_hydra_app(own, project):
