@@ -52,6 +52,7 @@ _IN_PACKAGES = {
         "sea_shake": "augmentation.SeaShake",
         "sequence_folder": "datasets.folders.SequenceFolder",
         "sea_synthetic": "datasets.synthetic.SeaSynthetic",
+        "box_files": "datasets.conversion.write_box_files",
         "dsst": "methods.dsst.Dsst",
         "hybrid_tracker": "methods.hybrid_tracker.HybridTracker",
         "kcf": "methods.kcf.Kcf",

@@ -85,7 +85,7 @@ def test_a_resumed_training_ends_where_an_uninterrupted_one_does(tmp_path, bars)
 
     with pytest.raises(KeyboardInterrupt):
         fit(Trainer(log=interrupt, checkpoints=tmp_path))
-    assert len(torch.load(tmp_path / "last.ckpt")["history"]) == 2
+    assert torch.load(tmp_path / "last.ckpt", weights_only=False)["epoch"] == 1
     resumed, whole = fit(Trainer(checkpoints=tmp_path)), fit(Trainer())
     assert np.array_equal(resumed.predict_proba(pictures), whole.predict_proba(pictures))
     assert resumed.accuracies_ == whole.accuracies_

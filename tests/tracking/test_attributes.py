@@ -85,7 +85,7 @@ def test_an_attribute_stands_wherever_a_condition_does(project):
 seeds: [0]
 datasets:
   sea:
-    {dataset: sea_synthetic, dataset.videos: 3, dataset.frames: 6, augmentation: sea_shake,
+    {dataset: sea_synthetic, dataset.videos: 3, dataset.frames: 9, augmentation: sea_shake,
      dataset.attributes: attributes.csv, augmentation.conditions: [clean, shake]}
 methods: {kcf: {}}
 tables: {by: {title: By attribute, metrics: [success_auc], conditions: [OCC, SV, clean/SV]}}
