@@ -13,6 +13,7 @@ import logging
 import re
 import symtable
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -48,14 +49,14 @@ def name_of(thing: Any, where: str) -> str:
             raise UserError(f"{where} cannot be identified: {cause}.") from None
         log.warning("A run with %s is never reused and cannot be verified: %s.", name, cause)
         return f"__main__.{name}"
-    if is_users(path):
-        project.refresh([path])
-        for other, value in ({path.rpartition(".")[2]: thing} | copied).items():
-            if part := first_difference(value, locate(f"{path.rpartition('.')[0]}.{other}"), other):
-                raise UserError(
-                    f"{where} cannot be identified: {part} is not as its source now gives it. "
-                    "Define or import it again, and make a new object."
-                )
+    project.refresh([path] * is_users(path))
+    module = path.rpartition(".")[0]
+    for other, value in ({path.rpartition(".")[2]: thing} | copied).items():
+        if part := first_difference(value, locate(f"{module}.{other}"), other):
+            raise UserError(
+                f"{where} cannot be identified: {part} is not as its source now gives it. "
+                "Define or import it again, and make a new object."
+            )
     return path
 
 
@@ -106,7 +107,7 @@ def _define(thing: Any, statements: dict[str, str], bound: dict[str, Any]) -> No
     for name in sorted(in_hints | set(_global_names(symtable.symtable(source, "<copy>", "exec")))):
         if name in scope and not name.startswith("__"):
             _bind(name, scope[name], statements, bound)
-        elif not hasattr(builtins, name) and name not in {*bound, *in_hints, "__file__"}:
+        elif not hasattr(builtins, name) and name not in {*bound, *in_hints}:
             raise _NotCopied(
                 f"{node.name} uses `{name}`, which is not at hand. Move it to a module"
             )
@@ -184,18 +185,30 @@ def _scope(thing: Any) -> dict[str, Any]:
 
 
 def _definition(thing: Any) -> Definition:
-    """A notebook's class has no file, but each of its functions knows the cell that it is in."""
     if thing.__name__ == "<lambda>":
         raise _NotCopied("a lambda has no name. Write it with `def`")
-    source, line = "", None
-    for function in _functions(thing)[:1]:
-        code = function.__code__
-        linecache.checkcache(code.co_filename)
-        source, line = "".join(linecache.getlines(code.co_filename)), code.co_firstlineno
-    with suppress(OSError, TypeError, SyntaxError):
-        for node in ast.walk(ast.parse(source or inspect.getsource(thing))):
-            if isinstance(node, Definition) and node.name == thing.__name__:
-                first = min(each.lineno for each in (node, *node.decorator_list))
-                if not source or first <= (line or 0) <= (node.end_lineno or 0):
-                    return node
+    for source, line in _sources(thing):
+        with suppress(SyntaxError):
+            for node in ast.walk(ast.parse(source)):
+                if isinstance(node, Definition) and node.name == thing.__name__:
+                    first = min(each.lineno for each in (node, *node.decorator_list))
+                    if line is None or first <= line <= (node.end_lineno or 0):
+                        return node
     raise _NotCopied(f"the source of {thing.__name__} cannot be found. Move it to a module")
+
+
+def _sources(thing: Any) -> Iterator[tuple[str, int | None]]:
+    """Texts that may define it, each with a line inside the definition where one is known.
+
+    A notebook's class has no file, but each of its functions knows the cell that it is in.
+    """
+    if functions := _functions(thing):
+        code = functions[0].__code__
+        linecache.checkcache(code.co_filename)
+        yield "".join(linecache.getlines(code.co_filename)), code.co_firstlineno
+        return
+    with suppress(OSError, TypeError):
+        yield textwrap.dedent(inspect.getsource(thing)), None
+    for entry in reversed(list(linecache.cache.values())):
+        if len(entry) == 4 and entry[1] is None:  # a cell, since it has no file's time
+            yield "".join(entry[2]), None

@@ -14,6 +14,8 @@ import numpy as np
 
 from aeroexp.provenance.sources import is_users
 
+_OF_A_FUNCTION = ("__code__", "__defaults__", "__kwdefaults__")
+
 
 def first_difference(given: Any, built: Any, name: str) -> str | None:
     """The dotted name of an attribute in which they differ, starting with `name`."""
@@ -57,7 +59,7 @@ def _state(value: Any) -> dict[Any, Any] | str | bytes:
     if isinstance(value, functools.partial):
         return {"func": value.func, "args": value.args, "keywords": value.keywords}
     is_code = inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)
-    if is_code or hasattr(value, "__wrapped__"):
+    if (is_code and hasattr(value, "__name__")) or hasattr(value, "__wrapped__"):
         return _state_of_code(value)
     if isinstance(value, CodeType):  # its bytecode depends on what surrounds it in its file
         names = {*value.co_names, *value.co_freevars}
@@ -81,19 +83,21 @@ def _state(value: Any) -> dict[Any, Any] | str | bytes:
 def _state_of_code(value: Any) -> dict[str, Any] | str:
     """A library's class or function goes by its name. The user's may have been copied."""
     value = getattr(value, "__func__", value)
+    parts = {name: getattr(value, name, None) for name in _OF_A_FUNCTION}
+    if hasattr(value, "__wrapped__"):  # it has taken the name of the function that it decorates
+        cells = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
+        return parts | {"wrapped": value.__wrapped__, "closure": cells}
     module = getattr(value, "__module__", None)
     if not module or not is_users(module):
         return f"{module}.{getattr(value, '__qualname__', getattr(value, '__name__', value))}"
-    if inspect.isclass(value):
-        members = {
-            name: member
-            for name, member in vars(value).items()
-            if not name.startswith(("__", "_abc_")) or inspect.isfunction(member)
-        }
-        return {"__bases__": value.__bases__, **members}
-    value = inspect.unwrap(value)
-    parts = {"code": "__code__", "defaults": "__defaults__", "keywords": "__kwdefaults__"}
-    return {part: getattr(value, name, None) for part, name in parts.items()}
+    if not inspect.isclass(value):
+        return parts
+    members = {
+        name: member
+        for name, member in vars(value).items()
+        if not name.startswith(("__", "_abc_")) or inspect.isfunction(member)
+    }
+    return {"__bases__": value.__bases__, **members}
 
 
 def _before_fitting(*states: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """A dict of overrides, with objects as values."""
 
+import functools
 import importlib
 import linecache
 import pickle
@@ -166,6 +167,8 @@ def test_a_notebooks_classes_are_reused_and_verified(own, notebook):
     command = [sys.executable, "-m", "aeroexp", "verify", first.run_id]
     assert subprocess.check_output(command, text=True).startswith("identical")
 
+    main = notebook("from sklearn.svm import SVC\nclass Bare(SVC):\n    pass\n")
+    assert [aeroexp.run(DATA | {"method": main.Bare()}).cached for _ in range(2)] == [False, True]
     with pytest.raises(aeroexp.UserError, match=r"Nearest\.bias is not as its source"):
         run(notebook("Nearest.bias = 1"))
 
@@ -207,6 +210,7 @@ def test_what_cannot_be_identified_is_refused_with_the_cause(project):
     for value, cause in [
         (make_pipeline(FunctionTransformer(lambda x: x), SVC()), r"steps\.0\.1\.func.*a lambda"),
         (SVC(random_state=np.random.RandomState(0)), r"method\.random_state.*Pass a seed"),
+        (FunctionTransformer(functools.wraps(np.sort)(lambda x: x)), "is not as its source"),
         (edited, r"SVC\.extra does not follow"),
         (fitted, "an earlier fit"),
         (FrozenEstimator(fitted), "an earlier fit"),
