@@ -2,6 +2,9 @@ title: Tracking at sea, with the horizon and segmentation
 paper: Liu, Yue, Chen and Sun, Shanghai University
 seeds: [0] # every tracker is deterministic; the seed draws only the shake and generated videos
 
+settings:
+  one_pass: {method: sea_kcf, dataset.protocols: [ope], developed_on: [sea_synthetic]}
+
 methods:
   kcf: {method: kcf, label: KCF}
   kcf_wide: {method: kcf_wide, label: "KCF, wide"}
@@ -9,41 +12,66 @@ methods:
   samf: {method: samf, label: SAMF}
   kcfdp: {method: kcfdp, label: KCFDP}
   lct: {method: lct, label: LCT}
-  sea_kcf: {method: sea_kcf, developed_on: &footage [sea, otb, sea_synthetic]}
-  sea_tracker: {method: sea_tracker, developed_on: *footage}
-  no_horizon:
-    method: sea_kcf
-    method.horizon: false
-    dataset.protocols: [ope]
-    label: sea_kcf, no horizon
-    developed_on: *footage
-  no_segmentation:
-    method: sea_kcf
-    method.segmentation: false
-    dataset.protocols: [ope]
-    label: sea_kcf, no segmentation
-    developed_on: *footage
+  sea_kcf: {developed_on: [sea_synthetic]} # the paper's method
+  no_horizon: {like: one_pass, method.horizon: false, label: "sea_kcf, no horizon"}
+  no_segmentation: {like: one_pass, method.segmentation: false, label: "sea_kcf, no segmentation"}
+  # Our refinements, each alone and then all together. No claim is judged by them.
+  hough: {like: one_pass, method.hough: true, label: sea_kcf + Hough search}
+  hough_no_segmentation: {like: hough, method.segmentation: false, label: "sea_kcf + Hough search, no segmentation"}
+  rim_check: {like: one_pass, method.segmenter.clutter: 0.02, label: sea_kcf + rim check}
+  peak_check: {like: one_pass, method.check_peak: true, label: sea_kcf + peak check}
+  relative_sides: {like: one_pass, method.segmenter.relative_to_first: true, label: sea_kcf + relative sides}
+  running_histograms: {like: one_pass, method.segmenter.histogram_rate: 0.05, label: sea_kcf + running histograms}
+  sea_kcf_refined: {like: one_pass, method: sea_kcf_refined, label: sea_kcf + all refinements}
+  sea_tracker: {developed_on: [sea_synthetic]}
+  hybrid_tracker: {developed_on: [sea_synthetic]}
+  nanotrack: {method: nanotrack, dataset.protocols: [ope], label: OpenCV NanoTrack}
+  vittrack: {method: vittrack, dataset.protocols: [ope], label: OpenCV VitTrack}
   opencv_kcf: {method: opencv_kcf, dataset.protocols: [ope], label: OpenCV KCF}
   opencv_csrt: {method: opencv_csrt, dataset.protocols: [ope], label: OpenCV CSRT}
 
 datasets:
   sea: {dataset: sea, dataset.protocols: [ope, tre], label: Sea}
   shake: {like: sea, dataset.protocols: [ope], augmentation: sea_shake, label: Shaken}
+  otb: {dataset: otb, label: OTB}
   displaced: {like: sea, dataset.protocols: [ope, sre], label: Sea}
 
 tables:
   table1:
-    title: Every tracker, and sea_kcf with each part off (OPE)
+    title: Every tracker (OPE)
+    methods: [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
     datasets: [sea, added]
+    metrics: [precision_at_20, success_auc, fps]
+  otb:
+    title: Every tracker on OTB (OPE)
+    methods: [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
+    datasets: [otb]
+    metrics: [precision_at_20, success_auc, fps]
+  parts:
+    title: The paper's method with each part off, and with each of our refinements (OPE)
+    methods: [
+      kcf, sea_kcf, no_horizon, no_segmentation, hough, hough_no_segmentation, rim_check,
+      peak_check, relative_sides, running_histograms, sea_kcf_refined, added
+      ]
+    datasets: [sea]
     metrics: [precision_at_20, success_auc, fps]
   shake:
     title: Under shake (OPE)
-    methods: [kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, sea_tracker, added]
+    methods: [
+      kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, hough, hough_no_segmentation,
+      sea_kcf_refined, sea_tracker, hybrid_tracker, nanotrack, added
+      ]
     datasets: [shake]
     metrics: [precision_at_20, success_auc, fps]
   tre:
     title: Started later (TRE)
-    methods: &filters [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, added]
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
     metrics: [tre_precision_at_20, tre_success_auc]
   sre:
@@ -54,7 +82,7 @@ tables:
   targets:
     title: Precision / AUC of each target (OPE)
     draw: aeroexp.tasks.tracking.figures.per_target
-    methods: *filters
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
 
 figures:
@@ -76,38 +104,50 @@ figures:
   fig12:
     title: Under shake
     draw: aeroexp.tasks.tracking.figures.frames
-    methods: &against_shake [kcf, kcf_wide, lct, sea_kcf, added]
+    methods: [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig13:
     title: Precision under shake
     draw: aeroexp.tasks.tracking.figures.plots
     options: {kinds: [precision]}
-    methods: *against_shake
+    methods: [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig14:
     title: Under changes of scale
     draw: aeroexp.tasks.tracking.figures.frames
     options: {by_scale: true}
-    methods: &against_scale [kcf, dsst, samf, kcfdp, sea_kcf, added]
+    methods: [kcf, dsst, samf, kcfdp, sea_kcf, added]
     datasets: [sea]
   fig15:
     title: Precision and success by degree of scale change
     draw: aeroexp.tasks.tracking.figures.plots_by_scale
-    methods: *against_scale
+    methods: [kcf, dsst, samf, kcfdp, sea_kcf, added]
     datasets: [sea]
   fig16:
     title: Precision and success under OPE
     draw: aeroexp.tasks.tracking.figures.plots
-    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, opencv_kcf, opencv_csrt, added]
+    methods: [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
     datasets: [sea, added]
   fig17:
     title: Precision and success under TRE
     draw: aeroexp.tasks.tracking.figures.plots
     options: {protocol: tre}
-    methods: *filters
+    methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
+    datasets: [sea]
+  speed:
+    title: Success against speed (OPE)
+    plot: scatter
+    x: fps
+    y: success_auc
+    log_x: true
+    interval: none
+    methods: [kcf, dsst, samf, lct, sea_kcf, sea_tracker, hybrid_tracker, opencv_csrt, nanotrack, vittrack, added]
     datasets: [sea]
   worst_cases:
-    title: The frame in which a tracker lost its target (orange; the truth is white)
+    title: The frame in which a tracker lost its target (in its colour; the truth is white)
     draw: aeroexp.tasks.tracking.figures.worst_cases
     methods: [kcf, kcf_wide, lct, sea_kcf, sea_tracker, added]
     datasets: [sea, shake]
@@ -307,8 +347,14 @@ claims:
 
 presets:
   demo:
-    methods: {opencv_csrt: null} # it would take as long as all the rest
+    methods:
+      opencv_csrt: null # it would take as long as all the rest
+      hybrid_tracker: null # these three need a download
+      nanotrack: null
+      vittrack: null
+    tables: {otb: null}
     datasets:
+      otb: null
       sea:
         dataset: sea_synthetic
         dataset.frames: 40
@@ -316,16 +362,24 @@ presets:
         dataset.tre_starts: 2
         label: Sea
         note: TRE has 2 starts here, not 20.
-  public: {}
+  public:
+    datasets:
+      sea:
+        dataset: sea
+        dataset.protocols: [ope, tre]
+        dataset.tre_starts: 5
+        label: Sea
+        note: TRE has 5 starts here, not 20.
   paper: # the authors' videos are private: this is every tracker and protocol on the public ones
     seeds: [0, 1, 2]
     datasets:
       sea: {dataset: sea, dataset.protocols: [ope, tre, sre], seeds: [0], label: Sea}
+      otb: {dataset: otb, seeds: [0], label: OTB}
       displaced: null
     tables:
       shake: {title: Under shake (OPE), datasets: [shake], metrics: [precision_at_20, success_auc, fps]}
       sre:
         title: Started from a displaced box (SRE)
-        methods: *filters
+        methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
         datasets: [sea]
         metrics: [sre_precision_at_20, sre_success_auc]

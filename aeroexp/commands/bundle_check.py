@@ -108,7 +108,9 @@ def _altered_files(folder: Path, manifest: dict[str, Any]) -> Iterator[str]:
 def _wrong_scores(report: Report) -> Iterator[str]:
     for run in report.results.by_id.values():
         scores = all_scores(run.task, run.predictions)
-        logged = {name: run.metrics.get(name) for name in scores}
+        # A metric that is newer than the run was not logged.
+        scores = {name: value for name, value in scores.items() if name in run.metrics}
+        logged = {name: run.metrics[name] for name in scores}
         yield from _mismatches(logged, scores, f"run {run.record.run_id[:8]}")
 
 

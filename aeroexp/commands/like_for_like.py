@@ -22,10 +22,12 @@ def require_like_for_like(experiment: Experiment, jobs: Mapping[Pair, Sequence[J
             if first.dataset != other.dataset or first.method == other.method:
                 continue
             both = [jobs[term.method, term.dataset] for term in (first, other)]
-            averaged = not (first.condition or other.condition or first.metric in SHARED_METRICS)
+            named = {(term.condition or "").partition("/")[0] for term in (first, other)}
             if any(_tests_differ(*same_seed) for same_seed in zip(*both, strict=False)):
                 how, way_out = "on different items", "Move their dataset settings"
-            elif averaged and _conditions_differ(both[0][0], both[1][0]):
+            elif first.metric not in SHARED_METRICS and _means_differ(
+                named, both[0][0], both[1][0]
+            ):
                 how, way_out = "under different conditions", "Name one, or move the augmentation"
             else:
                 continue
@@ -37,7 +39,7 @@ def require_like_for_like(experiment: Experiment, jobs: Mapping[Pair, Sequence[J
 
 
 def _comparisons(experiment: Experiment) -> Iterator[tuple[str, list[Term]]]:
-    """The terms of each claim, and of each column of a table."""
+    """The terms of each claim, of each column of a table, and at each x of a plot."""
     for name, claim in experiment.claims.items():
         yield f"The claim {name}", Expression(claim.measure).terms
     for name, table in experiment.tables.items():
@@ -45,6 +47,14 @@ def _comparisons(experiment: Experiment) -> Iterator[tuple[str, list[Term]]]:
         for metric, condition in itertools.product(table.metrics or [""], conditions):
             terms = [Term(metric, *pair, condition) for pair in experiment.pairs_of(table)]
             yield f"The table {name}", terms
+    for name, figure in experiment.figures.items():
+        for x, y in itertools.product(figure.xs, figure.ys):
+            condition = CLEAN if figure.conditions or x in ("strength", "condition") else None
+            at_each_x: dict[str, list[Term]] = {}
+            for pair in experiment.pairs_of(figure):
+                at = repr(experiment.overrides_of(pair).get(x)) if "." in x else ""
+                at_each_x.setdefault(at, []).append(Term(y, *pair, condition))
+            yield from ((f"The figure {name}", terms) for terms in at_each_x.values())
 
 
 def _tests_differ(*jobs: Job) -> bool:
@@ -58,9 +68,14 @@ def _tests_differ(*jobs: Job) -> bool:
     return first != other and len(set(map(test_set, jobs))) > 1
 
 
-def _conditions_differ(*jobs: Job) -> bool:
+def _means_differ(named: set[str], *jobs: Job) -> bool:
+    """Unless a condition is `named`, and not only an attribute, a score is a mean over them."""
+
     def averaged_over(config: dict) -> frozenset[str]:
         return frozenset(getattr(build(config, "augmentation"), "conditions", ())) - {CLEAN}
 
     first, other = (job.config["augmentation"] for job in jobs)
-    return first != other and averaged_over(first) != averaged_over(other)
+    if first == other:
+        return False
+    ours, theirs = averaged_over(first), averaged_over(other)
+    return ours != theirs and not named & {CLEAN, *ours, *theirs}

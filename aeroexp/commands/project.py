@@ -44,7 +44,7 @@ def _block(heading: str, folders: list[Path]) -> str:
 def _task(path: Path) -> str:
     """From the file's `_target_`, or from that of the choice that it starts from."""
     text = path.read_text("utf-8-sig")
-    if target := re.search(r"^_target_: *aeroexp\.tasks\.(\w+)", text, re.M):
+    if target := re.search(r"^_target_: *aeroexp\.tasks\.(\w+)\.\w+\.", text, re.M):
         return target[1]
     base = re.search(r"^defaults:\s*[\[-] *(\w+)", text, re.M)
     parent = path.with_stem(base[1]) if base else path

@@ -15,7 +15,7 @@ from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.errors import UserError
 from aeroexp.io.files import data_dir
 from aeroexp.provenance import cache
-from aeroexp.provenance.identity import some
+from aeroexp.provenance.identity import ROOTS, some
 from aeroexp.runner.execute import execute
 from aeroexp.runner.executor import cause_of, changes_since
 from aeroexp.runner.handover import open_store
@@ -72,9 +72,10 @@ def recipe_of(
     summary = record.summary
     require_trust(record, targets(summary.config), trust)
     config = throughout(summary.config, move)
-    root = Path(config["dataset"].get("root") or "")
-    if not root.exists() and root.is_relative_to(summary.data_dir):
-        config["dataset"]["root"] = str(data_dir() / root.relative_to(summary.data_dir))
+    for key in ROOTS:
+        root = Path(config["dataset"].get(key) or "")
+        if not root.exists() and root.is_relative_to(summary.data_dir):
+            config["dataset"][key] = str(data_dir() / root.relative_to(summary.data_dir))
     changes = Catalogue().parse(overrides)
     if groups := [key for key in changes if key in summary.names]:
         raise UserError(

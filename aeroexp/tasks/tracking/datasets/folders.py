@@ -18,6 +18,7 @@ from aeroexp.io.images import fit_ranges, images_in, read_image, read_mask, unre
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames, video_ranges
 from aeroexp.resources import thread_map
 from aeroexp.tasks.development import Selection, TestOn, select
+from aeroexp.tasks.subsets import shuffled
 from aeroexp.tasks.tracking.datasets.annotations import (
     annotated_folders,
     annotation_files,
@@ -85,6 +86,8 @@ class Footage:
 class SequenceFolder(SequenceDataset):
     """`root` is one sequence, or holds them at any depth."""
 
+    _limit: int | None = None
+
     def __init__(
         self,
         root: Path,
@@ -97,8 +100,9 @@ class SequenceFolder(SequenceDataset):
         development: tuple[str, ...] = (),
         test: tuple[str, ...] = (),
         test_on: TestOn = "test",
+        attributes: str | None = None,
     ) -> None:
-        super().__init__(protocols, tre_starts, validation)
+        super().__init__(protocols, tre_starts, validation, attributes)
         self.root, self.only, self.otb_rules = root, only, otb_rules
         self.frame_ranges = frame_ranges or {}
         self.development, self.test, self.test_on = development, test, test_on
@@ -106,6 +110,9 @@ class SequenceFolder(SequenceDataset):
     @property
     def tests_on_development_data(self) -> bool:
         return self._selection.on_development
+
+    def expect_limit(self, limit: int) -> None:
+        self._limit = limit
 
     def files(self) -> list[Path]:
         return [
@@ -136,6 +143,9 @@ class SequenceFolder(SequenceDataset):
     def sequences(self) -> list[Sequence]:
         return self._sequences
 
+    def _names(self) -> list[str]:
+        return list(annotated_folders(self.root))
+
     @cached_property
     def _sequences(self) -> list[Sequence]:
         return [self._read(name, folder) for name, folder in self._folders.items()]
@@ -143,7 +153,7 @@ class SequenceFolder(SequenceDataset):
     @cached_property
     def _folders(self) -> dict[str, Path]:
         """Those that a run reads. Development sequences would only cost it time."""
-        used = {*self._selection.tested, *self.validation}
+        used = {*shuffled(self._selection.tested, "limit")[: self._limit], *self.validation}
         return {name: folder for name, folder in self._found.items() if name in used}
 
     @cached_property
