@@ -22,9 +22,9 @@ from aeroexp.store.secrets import passwords_in
 
 Rewrite = Callable[[str], str]
 REDACTED, _NOBODY = "REDACTED", "anonymous"
-_SECRET_NAME = r"(?i:password|passwd|secret|token|credentials?|(?:api|access|secret)_?key)"
+_SECRET_NAME = r"(?i:(password|passwd|secret|token|credentials?|(?:api|access|secret)_?key))"
 _SECRET_SETTING = re.compile(rf"""{_SECRET_NAME}["']?\s*[:=]\s*(?:["']([^"'\s]+)|([^\s,}}#]+))""")
-_SHORTEST_SECRET = 8  # `pool_token: mean` is none
+_SHORTEST_SECRET = 8
 _HOME = re.compile(r"(?<![\w.])(?:/home|/Users|[A-Z]:[\\/]Users)[\\/]([\w.-]+)")
 
 
@@ -54,8 +54,10 @@ def secrets_in(texts: Mapping[str, str]) -> set[str]:
     found = {v for name, v in os.environ.items() if SECRET_VARIABLE.search(name)}
     passwords = set()
     for name, text in texts.items():
-        for quoted, bare in _SECRET_SETTING.findall(text):
-            found.add(quoted if name.endswith(".py") else quoted or bare)
+        for key, quoted, bare in _SECRET_SETTING.findall(text):
+            value = quoted if name.endswith(".py") else quoted or bare
+            if key.lower() != "token" or not value.isalpha():  # as in `class_token: learnable`
+                found.add(value)
         for address in re.findall(r"\w://[^\s'\"]+", text):
             passwords.update(passwords_in(address))
     found = {each for each in found if len(each) >= _SHORTEST_SECRET} | passwords

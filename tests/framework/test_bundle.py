@@ -195,6 +195,21 @@ def test_public_data_is_fetched_and_variables_are_set(own, cli, tmp_path, monkey
     assert [cli(*command)[0] for command in (check, rerun, compare)] == [0, 0, 0]
 
 
+def test_configs_from_a_folder_elsewhere_come_along(own, cli, tmp_path, monkeypatch):
+    folder = Path(shutil.move("conf", tmp_path / "settings"))
+    (folder / "train.yaml").write_text("dataset: {copy_threshold: null}\n")
+    Path("study.yaml").write_text(
+        "seeds: [0]\nmethods: {quick: {}}\ndatasets: {image_folder: {dataset.root: images}}\n"
+    )
+    assert cli("reproduce", "study.yaml", "-cp", folder, "-cn", "train")[0] == 0
+    assert cli("bundle", "study", "--anonymous")[0] == 0
+    shutil.rmtree(folder)
+    shutil.move("images", tmp_path)
+    commands = unzip("study.bundle.zip", tmp_path / "reviewer", monkeypatch)
+    shutil.move(tmp_path / "images", ".")
+    assert [cli(*command)[0] for command in commands] == [0, 0, 0]
+
+
 def test_a_bundle_brings_aeroexp_and_pins_the_rest(study, cli, tmp_path, monkeypatch):
     cli("bundle", "study")
     unzip("study.bundle.zip", tmp_path / "reviewer", monkeypatch)
@@ -221,7 +236,7 @@ def test_a_path_moves_only_as_a_whole_and_a_name_goes_only_as_a_word():
 
 def test_secrets_are_told_from_settings():
     texts = {
-        "a.yaml": "pool_token: mean\napi_key: s3cr3t-value\ntoken: ${oc.env:MY_TOKEN}\n"
+        "a.yaml": "class_token: learnable\napi_key: s3cr3t-value\ntoken: ${oc.env:MY_TOKEN}\n"
         "storage: postgresql://me:pw@db/optuna\n",
         "a.py": "token = read_my_token()\nPASSWORD = 'open-sesame'\n",
     }

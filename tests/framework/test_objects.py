@@ -226,3 +226,14 @@ def test_what_cannot_be_identified_is_refused_with_the_cause(project):
     for wrong in ("method=svm", [SVC()], {"method=svm": 1}):
         with pytest.raises(aeroexp.UserError, match=r'\{"'):
             aeroexp.run(wrong)
+
+
+def test_a_function_is_a_corruption(own, notebook):
+    def run(divisor):
+        main = notebook(f"def dim(image, strength, rng):\n    return image // {divisor}\n")
+        custom = {"augmentation.function": main.dim, "augmentation.strengths": np.array([1, 2])}
+        return aeroexp.run(DATA | {"method": "quick", "augmentation": "custom", **custom})
+
+    first = run(9)
+    assert first.record.summary.conditions == ["clean", "dim_1", "dim_2"]
+    assert [run(divisor).cached for divisor in (9, 1)] == [True, False]
