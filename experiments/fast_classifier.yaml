@@ -92,6 +92,7 @@ figures:
     x: method.buckets
     y: map
     log_x: true
+    x_label: Buckets
     methods: [svm, buckets]
 
 claims:

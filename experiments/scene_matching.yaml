@@ -113,6 +113,7 @@ figures:
     x: strength
     y: match_rate
     x_label: Rotation (degrees)
+    interval: none # seven bands would hide each other
   errors:
     title: Share of patches within each distance, over all rotations
     draw: aeroexp.tasks.matching.figures.error_curves

@@ -130,6 +130,11 @@ class Experiment(BaseModel):
         xs = [x for x in output.xs if not is_setting(x) and x not in OVER_CONDITIONS]
         return [*(output.metrics or []), *output.ys, *xs]
 
+    def xs_of(self, figure: Output, method: str) -> list[str]:
+        """Of several `x`, a sweep is drawn against those that it varies."""
+        point = self.method(method).point
+        return [x for x in figure.xs if point and x in point.at] or figure.xs
+
     def names_of(self, key: str, output: Output, default: str | None = None) -> list[str]:
         """What to call a metric, a condition or a setting. Several names are nested headings."""
         name = output.names.get(key) or self.names.get(key) or default or key

@@ -46,7 +46,7 @@ def floating(table: Table, name: str) -> str:
         "% other scripts than Latin, use XeLaTeX or LuaLaTeX with a font that has them.",
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{latex_of(table.title)}}}\label{{tab:{name}}}",
+        rf"\caption{{{latex_of(table.title)}}}\label{{tab:{name}}}\smallskip",
         rf"\sbox0{{{tabular(table, without_counts=bool(shared))}}}",
         r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
         r"\usebox0\par\smallskip\raggedright\footnotesize",

@@ -92,9 +92,8 @@ class _Plotter:
                 hint = suggest(name, {key for run in runs for key in run.metrics})
                 raise UserError(f"No run has the metric '{name}', which a plot asks for. {hint}")
         for y, x, pair in itertools.product(output.ys, output.xs, self._pairs):
-            point = self._experiment.method(pair[0]).point
-            if point and x not in point.at and point.at.keys() & set(output.xs):
-                continue  # this sweep has a panel of its own
+            if x not in self._experiment.xs_of(output, pair[0]):
+                continue
             for key, title, x_label, condition, at in self._places(x, pair):
                 term = Term(y, *pair, condition)
                 if mark := self._mark(term, x, at):

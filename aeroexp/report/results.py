@@ -56,14 +56,18 @@ class Results:
 
     @cached_property
     def styles(self) -> dict[str, Style]:
-        """A colour and a marker for each label that figures show, the main methods' first."""
+        """A colour and a marker for each label. Those that figures show get the clearest."""
         experiment = self.experiment
         entries = experiment.methods.items()
-        labels = [text_of(e.point.label if e.point else e.label or name) for name, e in entries]
-        for figure in sorted(experiment.figures.values(), key=lambda figure: not figure.plot):
-            methods = experiment.methods_of(figure)
-            labels += [experiment.method_series(name, x) for x in figure.xs for name in methods]
-        return {label: Style.numbered(n) for n, label in enumerate(dict.fromkeys(labels))}
+        main = [text_of(e.point.label if e.point else e.label or name) for name, e in entries]
+        shown = [
+            experiment.method_series(name, x)
+            for figure in sorted(experiment.figures.values(), key=lambda figure: not figure.plot)
+            for name in experiment.methods_of(figure)
+            for x in experiment.xs_of(figure, name)
+        ]
+        labels = dict.fromkeys([*(label for label in main if label in shown), *shown, *main])
+        return {label: Style.numbered(number) for number, label in enumerate(labels)}
 
     def runs_of(self, pairs: Iterable[Pair]) -> list[Run]:
         return [run for pair in pairs for run in self.runs.get(pair, [])]

@@ -125,7 +125,7 @@ def _drawn_columns(frame: pd.DataFrame, output: Output, results: Results) -> Ite
             if percent:
                 column.heading = [*heading[:-1], joined(heading[-1], " (%)")]
             higher = not set(parts) & set(output.lower_is_better)
-            _mark(column.cells, column.cells, output.mark or "none", higher)
+            _mark(column.cells, column.cells, output.mark or "none", higher, numbers)
         yield column
 
 
@@ -166,7 +166,7 @@ def _metric_columns(
         cells = [measured(results, term, notes) for term in terms]
         alike = _on_shared_splits(results, terms, cells, notes)
         if metric.ranked:
-            _mark(cells, alike, output.mark or "best", metric.higher_is_better)
+            _mark(cells, alike, output.mark or "best", metric.higher_is_better, numbers)
         if output.paired:
             best = (m for m, cell in zip(methods, cells, strict=True) if cell.best)
             reference = reference or next(best, methods[0])
@@ -268,15 +268,23 @@ def _on_shared_splits(
     return alike
 
 
-def _mark(cells: list[Cell], alike: list[Cell], mark: str, higher_is_better: bool) -> None:
-    """A cell has a place if it has it both as shown and on the shared splits."""
-    shown, shared = (
-        sorted({c.mean for c in each if c.mean is not None}, reverse=higher_is_better)
-        for each in (cells, alike)
-    )
-    if mark == "none" or sum(cell.mean is not None for cell in cells) < 2:
+def _mark(
+    cells: list[Cell], alike: list[Cell], mark: str, higher_is_better: bool, numbers: Numbers
+) -> None:
+    """A cell has a place if it has it both as shown and on the shared splits.
+
+    Values that print the same share a place.
+    """
+    pairs = [(c, c.mean, o.mean) for c, o in zip(cells, alike, strict=True)]
+    printed = [
+        (cell, float(numbers(own)), float(numbers(shared)))
+        for cell, own, shared in pairs
+        if own is not None and shared is not None
+    ]
+    if mark == "none" or len(printed) < 2:
         return
-    for cell, other in zip(cells, alike, strict=True):
-        if cell.mean is not None and other.mean is not None:
-            places = {shown.index(cell.mean), shared.index(other.mean)}
-            cell.best, cell.second = places == {0}, mark == "top_two" and places == {1}
+    _, owns, shareds = zip(*printed, strict=True)
+    by_own, by_shared = (sorted(set(each), reverse=higher_is_better) for each in (owns, shareds))
+    for cell, own, shared in printed:
+        places = {by_own.index(own), by_shared.index(shared)}
+        cell.best, cell.second = places == {0}, mark == "top_two" and places == {1}

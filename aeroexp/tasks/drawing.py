@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and four more.
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and eight more.
 PALETTE = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
-    *("#7F3C8D", "#8C564B", "#999933", "#808080"),
+    *("#7F3C8D", "#8C564B", "#999933", "#808080", "#E6002E", "#1B3A6B", "#7BC043", "#B39DFF"),
 )
-_MARKERS = "os^DvPX<>*"  # one fewer than the colours, so that no pair comes twice soon
+_MARKERS = "os^DvPX<>*h"  # 11 against 15 colours, so that no pair comes twice soon
 
 
 class Style(NamedTuple):

@@ -127,9 +127,9 @@ def test_a_journals_table(report, own):
     assert texts(table.grid)[-1] == ["Theirs‡", "100.0", "99.90", "–"]
     assert table.rules == [3, 4]
     measured = [row[2] for row in table.rows[:-1]]
-    first, second, *_ = sorted({cell.mean for cell in measured}, reverse=True)
+    first, second, *_ = sorted({cell.text for cell in measured}, key=float, reverse=True)
     assert [(c.best, c.second) for c in measured] == [
-        (c.mean == first, c.mean == second) for c in measured
+        (c.text == first, c.text == second) for c in measured
     ]
     assert not any(cell.best for cell in table.rows[-1])
     assert {"Mean over 2 seeds.", "‡ Quoted from Their table 2, not measured here."} < {
