@@ -105,6 +105,7 @@ def _drawn_columns(frame: pd.DataFrame, output: Output, results: Results) -> Ite
     known = {key for parts in keys for key in parts}
     for key in sorted(set(output.keys_of_columns) - known):
         raise UserError(f"{output.draw} gives no column '{key}'. {suggest(key, known)}")
+    rows = _row_names(frame)
     for number, parts in enumerate(keys):
         values = frame.iloc[:, number].tolist()
         heading = [name for key in parts for name in results.experiment.names_of(key, output)]
@@ -119,14 +120,23 @@ def _drawn_columns(frame: pd.DataFrame, output: Output, results: Results) -> Ite
             for k in floats:
                 column.cells[k] = Cell(numbers(finite[k]), finite[k]) if k in finite else Cell()
                 if k in finite:
-                    column.cells[k].macros = {
-                        "/".join([str(frame.iat[k, 0]), *parts]): numbers(finite[k])
-                    }
+                    column.cells[k].macros = {"/".join([rows[k], *parts]): numbers(finite[k])}
             if percent:
                 column.heading = [*heading[:-1], joined(heading[-1], " (%)")]
             higher = not set(parts) & set(output.lower_is_better)
             _mark(column.cells, column.cells, output.mark or "none", higher, numbers)
         yield column
+
+
+def _row_names(frame: pd.DataFrame) -> list[str]:
+    """As many of the first columns as tell the rows apart; else the rows' numbers."""
+    for count in range(1, frame.shape[1]):
+        names = ["/".join(map(str, row[:count])) for row in frame.itertuples(index=False)]
+        if count > 1 and pd.api.types.is_float_dtype(frame.iloc[:, count - 1]):
+            break
+        if len(set(names)) == len(names):
+            return names
+    return [str(number + 1) for number in range(len(frame))]
 
 
 def _digits_for(values: list[float]) -> int:

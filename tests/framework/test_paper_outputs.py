@@ -33,6 +33,9 @@ import pandas as pd
 def table(runs):
     columns = pd.MultiIndex.from_tuples([("Day", "hits"), ("Day", "error"), ("Night", "hits")])
     return pd.DataFrame([[62.0, 0.5, 1.25], [85.4, 0.25, None]], ["a", "b"], columns)
+
+def repeated(runs):
+    return pd.DataFrame({"set": ["a", "a"], "size": [1, 2], "hits": [0.25, 0.75]})
 """
 
 
@@ -159,6 +162,8 @@ def test_a_drawn_table_is_formatted_like_the_others(report):
     assert grid.head[0] == [("", 1), ("Day", 2), ("Night", 1)]
     assert texts(grid) == [["a", "62.0", "0.50", "1.25"], ["b", "85.4", "0.25", "–"]]
     assert [cell.best for cell in grid.rows[1]] == [False, True, True, False]
+    macros = report("tables: {t: {draw: mine.repeated}}").table_files()["macros.tex"]
+    assert "{t/a/1/hits}{0.25}" in macros and "{t/a/2/hits}{0.75}" in macros
     with pytest.raises(aeroexp.UserError, match="Did you mean 'error'"):
         report("tables: {t: {draw: mine.table, decimals: {eror: 1}}}")
 
