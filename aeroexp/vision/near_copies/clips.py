@@ -5,18 +5,18 @@ Neighbours of one size are frames if they overlap or, where frames lie too far a
 a long run of them is much closer in colour than class-mates usually are.
 """
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from natsort import index_natsorted
+from natsort import natsort_keygen
 from scipy.cluster.hierarchy import DisjointSet
 
-from aeroexp.resources import thread_map
 from aeroexp.vision.components import linked
 from aeroexp.vision.near_copies.copies import is_plain
-from aeroexp.vision.near_copies.overlap import SAME_SCENE, overlap
+from aeroexp.vision.near_copies.overlap import SAME_SCENE, overlap_of, spectrum
 
 _SOME_OVERLAP, _CLEAR_OVERLAP = 0.06, 0.1
 _TINY = 32  # pixels a side
@@ -43,8 +43,7 @@ def clip_groups(
         same_size = (views["size"][first] == views["size"][second]).all(axis=1)
         pairs = list(zip(first.tolist(), second.tolist(), strict=True))
         new = [pairs[i] for i in np.flatnonzero(same_size) if pairs[i] not in scores]
-        found = thread_map(lambda pair: overlap(*views["whole"][list(pair)]), new)
-        scores.update(zip(new, found, strict=True))
+        scores.update(zip(new, _overlaps(views["whole"], new), strict=True))
         shared = np.array([scores.get(pair, 0) for pair in pairs])
         distance = np.linalg.norm(views["colours"][first] - views["colours"][second], axis=1)
         usual = np.minimum(usual_distance[first], usual_distance[second])
@@ -64,6 +63,13 @@ def clip_groups(
     return linked(runs, _whole_series(views, paths[0], labels, follows))
 
 
+def _overlaps(images: np.ndarray, pairs: Sequence[tuple[int, int]]) -> list[float]:
+    """Pairs that follow each other share images, whose spectra are taken once."""
+
+    spectra = functools.lru_cache(_SAMPLE)(lambda row: spectrum(images[row]))
+    return [overlap_of(spectra(a), spectra(b), images.shape[1]) for a, b in pairs]
+
+
 def _series(path: str) -> str:
     """The path without its suffix and frame number: `a/clip3_frame#` for `a/clip3_frame12.jpg`."""
     folder, _, name = re.sub(r"\.[A-Za-z]\w{1,3}$", "", path).rpartition("/")
@@ -73,11 +79,13 @@ def _series(path: str) -> str:
 
 def _orders(paths: Sequence[Sequence[str]], labels: np.ndarray) -> Iterator[np.ndarray]:
     """The orders in which a clip's frames may follow each other."""
+    natural = functools.cache(natsort_keygen())
     for names in map(pd.Series, paths):
         names = names.drop_duplicates(keep=False)
         series = names.map(_series)
         for keys in ([names], [series, names], [labels[names.index], series, names]):
-            yield names.index.to_numpy()[index_natsorted(list(zip(*keys, strict=True)))]
+            rows = list(zip(*(map(natural, key.tolist()) for key in keys), strict=True))
+            yield names.index.to_numpy()[sorted(range(len(rows)), key=rows.__getitem__)]
 
 
 def _usual(views: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,9 +94,7 @@ def _usual(views: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarra
     for rows in pd.Series(labels).groupby(labels).indices.values():
         places = np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)
         sample = views["whole"][rows[places]]
-        far = [
-            overlap(a, b) for a, b in zip(sample, np.roll(sample, len(sample) // 2, 0), strict=True)
-        ]
+        far = _overlaps(sample, list(enumerate(np.roll(range(len(sample)), len(sample) // 2))))
         # Digits and shapes overlap in any order. In photographs, that means one long clip.
         is_simple = (
             np.median(views["size"][rows]) < _TINY or np.mean(list(map(is_plain, sample))) > 0.5

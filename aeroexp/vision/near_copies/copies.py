@@ -9,6 +9,7 @@ Three steps, each dearer and on fewer pairs:
 A shift defeats steps 1 and 2, so upright pairs with a like layout go to step 3 as well.
 """
 
+import functools
 from collections import Counter
 
 import cv2
@@ -17,6 +18,7 @@ from scipy import fft
 from scipy.cluster.hierarchy import DisjointSet
 
 from aeroexp.progress import progress
+from aeroexp.resources import thread_map
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.near_copies.overlap import SAME_SCENE, overlap
 from aeroexp.vision.neighbours import nearest_neighbours
@@ -39,6 +41,13 @@ _FOCUS = np.exp(-((3 * _RADIUS[_DISC]) ** 2))  # a pasted object keeps the middl
 _POLAR = np.outer(
     np.linspace(0.04, 0.44, _RINGS) * _SIDE, np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
 ).astype(np.complex64)
+_REMEMBERED = 1024  # images whose filtered forms are kept, since each is in several pairs
+_DESCRIPTION = np.dtype(
+    [
+        ("layout", np.float32, (10, 10)),
+        ("spectra", np.complex64, (len(_ZOOMS), _HARMONICS, _RINGS)),
+    ]
+)
 
 
 def thumbnail(image: np.ndarray) -> np.ndarray:
@@ -48,24 +57,46 @@ def thumbnail(image: np.ndarray) -> np.ndarray:
     return square(grey(image)[top : top + side, left : left + side], _SIDE)
 
 
-def copy_groups(thumbnails: np.ndarray, threshold: float, *, strict: bool = False) -> np.ndarray:
+def describe(thumbnails: np.ndarray) -> np.ndarray:
+    """A record for each: what steps 1 and 2 compare."""
+
+    def one(image: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        return square(_band(image, 4, 12), 10), [_harmonics(image, zoom) for zoom in _ZOOMS]
+
+    return np.array(thread_map(one, thumbnails), _DESCRIPTION)
+
+
+def copy_groups(
+    thumbnails: np.ndarray,
+    threshold: float,
+    *,
+    strict: bool = False,
+    described: np.ndarray | None = None,
+) -> np.ndarray:
     """A number for each thumbnail, shared by those that a chain of copies links.
 
     `strict` asks for the same pixels or the same texture all over, which a drawn 6 and 9 lack.
+    `described` is `describe(thumbnails)`, where several searches share it.
     """
     groups, misses = DisjointSet(range(len(thumbnails))), Counter[int]()
     worth = _STRICT if strict else _WORTH_ALIGNING
-    upright, turned = _upright_candidates(thumbnails, worth), _turned_candidates(thumbnails, worth)
+    described = describe(thumbnails) if described is None else described
+    upright = _upright_candidates(described["layout"], worth)
+    turned = _turned_candidates(described["spectra"], worth)
+    remembered = functools.lru_cache(_REMEMBERED)
+    halved = remembered(lambda row, zoom: _halved(thumbnails[row], zoom))
+    detail = remembered(lambda row: _fine_detail(thumbnails[row]))
     for row in progress(np.vstack([upright, turned]), "near-copies"):
         first, second, view, turn = row.tolist()
         if misses[first] >= (_STRICT_MISSES if strict else _MISSES) or groups.connected(
             first, second
         ):
             continue
-        image, other = thumbnails[first], thumbnails[second]
-        laid = _aligned(image, other, _ZOOMS[view], turn)
+        image, other, zoom = thumbnails[first], thumbnails[second], _ZOOMS[view]
+        laid = _aligned(halved(first, 1.0), halved(second, zoom), other, _first_warp(zoom, turn))
         if laid is not None and (
-            _likeness(image, laid) >= threshold and (not strict or _is_same(image, other, laid))
+            _likeness(detail(first), _fine_detail(laid)) >= threshold
+            and (not strict or _is_same(image, other, laid))
         ):
             groups.merge(first, second)
         else:
@@ -81,9 +112,8 @@ def is_plain(image: np.ndarray) -> bool:
     return bool(sum(tone.var() * tone.size for tone in tones) <= 0.11 * disc.var() * disc.size)
 
 
-def _upright_candidates(thumbnails: np.ndarray, worth: float) -> np.ndarray:
+def _upright_candidates(layouts: np.ndarray, worth: float) -> np.ndarray:
     """Rows (first, second, second's view, turn) by coarse layout, which survives a shift."""
-    layouts = np.array([square(_band(image, 4, 12), 10) for image in thumbnails])
     vectors = np.stack([layouts, layouts[:, :, ::-1]], axis=1).reshape(2 * len(layouts), -1)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(0.1)
     nearest = nearest_neighbours(vectors, 2)[::2]
@@ -92,10 +122,10 @@ def _upright_candidates(thumbnails: np.ndarray, worth: float) -> np.ndarray:
     return np.column_stack([first, second, 0 * first, mirrored * (_ANGLES + _ANGLES // 2)])
 
 
-def _turned_candidates(thumbnails: np.ndarray, worth: float) -> np.ndarray:
+def _turned_candidates(harmonics: np.ndarray, worth: float) -> np.ndarray:
     """Likewise, from steps 1 and 2, likeliest first."""
     views = len(_ZOOMS)
-    spectra = np.array([_harmonics(image, zoom) for image in thumbnails for zoom in _ZOOMS])
+    spectra = np.ascontiguousarray(harmonics).reshape(-1, _HARMONICS, _RINGS)
     signatures = np.sqrt(np.abs(spectra)).reshape(len(spectra), -1)
     signatures -= signatures.mean(axis=0)
     signatures /= np.linalg.norm(signatures, axis=1, keepdims=True) + 1e-12
@@ -120,30 +150,42 @@ def _harmonics(image: np.ndarray, zoom: float) -> np.ndarray:
     return spectrum.T / (np.linalg.norm(spectrum) + np.float32(0.1))
 
 
-def _aligned(first: np.ndarray, second: np.ndarray, zoom: float, turn: int) -> np.ndarray | None:
-    """`second`, laid on `first`."""
+def _halved(image: np.ndarray, zoom: float) -> np.ndarray:
+    """What an alignment is found on."""
+    return _band(square(image, _SIDE // 2), 0.8 * zoom, 3 * zoom)
+
+
+@functools.cache
+def _first_warp(zoom: float, turn: int) -> np.ndarray:
     mirrored, steps = divmod(turn, _ANGLES)
     cos, sin = np.cos(2 * np.pi * steps / _ANGLES), np.sin(2 * np.pi * steps / _ANGLES)
     linear = zoom * np.array([[cos, -sin], [sin, cos]]) * [1, -1 if mirrored else 1]
     shift = (np.eye(2) - linear).sum(axis=1) * (_SIDE / 2 - 1) / 2
-    warp = np.column_stack([linear, shift]).astype(np.float32)
-    target = _band(square(first, _SIDE // 2), 0.8, 3)
-    source = _band(square(second, _SIDE // 2), 0.8 * zoom, 3 * zoom)
+    return np.column_stack([linear, shift]).astype(np.float32)
+
+
+def _aligned(
+    target: np.ndarray, source: np.ndarray, image: np.ndarray, warp: np.ndarray
+) -> np.ndarray | None:
+    """`image`, moved as its halved form `source` must be to lie on `target`."""
     inside = _DISC[::2, ::2].astype(np.uint8)
     try:
         _, warp = cv2.findTransformECCWithMask(
-            target, source, inside, np.ones_like(inside), warp, cv2.MOTION_AFFINE, _STEPS, 1
+            target, source, inside, np.ones_like(inside), warp.copy(), cv2.MOTION_AFFINE, _STEPS, 1
         )
     except cv2.error:  # its way of saying that the two do not align
         return None
     warp[:, 2] = 2 * warp[:, 2] + 0.5 - warp[:, :2].sum(axis=1) / 2  # from half size to whole
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(second, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
 
 
-def _likeness(first: np.ndarray, second: np.ndarray) -> float:
+def _fine_detail(image: np.ndarray) -> np.ndarray:
+    return _band(image, 0.7, 1.4)[_DISC] * _FOCUS
+
+
+def _likeness(a: np.ndarray, b: np.ndarray) -> float:
     """The correlation of two aligned images' fine detail."""
-    a, b = (_band(image, 0.7, 1.4)[_DISC] * _FOCUS for image in (first, second))
     return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-9))
 
 

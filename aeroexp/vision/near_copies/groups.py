@@ -1,6 +1,7 @@
 """Which images of a dataset are copies of each other, and which are frames of one clip."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from aeroexp.resources import thread_map
 from aeroexp.vision.components import linked
 from aeroexp.vision.greyscale import grey
 from aeroexp.vision.near_copies.clips import clip_groups
-from aeroexp.vision.near_copies.copies import copy_groups, is_plain, thumbnail
+from aeroexp.vision.near_copies.copies import copy_groups, describe, is_plain, thumbnail
 from aeroexp.vision.near_copies.overlap import SAME_SCENE, overlap
 from aeroexp.vision.resizing import square
 
@@ -45,11 +46,23 @@ def find_groups(
         views = _without_backdrop(views)
     centres = views["centre"]
     classes = list(pd.Series(labels).groupby(labels).indices.values())
-    certain = copy_groups(centres, threshold, strict=True)
-    alike, clips = np.arange(len(views)), clip_groups(views, paths, labels, fixed_camera)
-    found = thread_map(lambda rows: rows[copy_groups(centres[rows], threshold)], classes)
+    described = describe(centres)
+
+    def within(rows: np.ndarray) -> np.ndarray:
+        return rows[copy_groups(centres[rows], threshold, described=described[rows])]
+
+    # The searches are independent, and the two long ones start first.
+    searches: list[Callable[[], np.ndarray]] = [
+        partial(copy_groups, centres, threshold, strict=True, described=described),
+        partial(clip_groups, views, paths, labels, fixed_camera),
+        *(partial(within, rows) for rows in classes),
+    ]
+    certain, clips, *found = thread_map(lambda search: search(), searches)
+    alike = np.arange(len(views))
     for rows, groups in zip(classes, found, strict=True):
-        plain = np.mean([_is_simple(centres[row]) for row in _sample(rows)]) > 0.5
+        # Being plain is slow to tell, and matters only to a class with a large group.
+        matters = _largest(groups) > 0.25 or _largest(certain[rows]) > 0.5
+        plain = matters and np.mean([_is_simple(centres[row]) for row in _sample(rows)]) > 0.5
         has_evidence = max(_largest(certain[rows]), _largest(clips[rows])) > 0.5
         # Shapes, digits and stripes chain up through look-alikes, without being copies.
         if _largest(groups) <= (0.25 if plain else 1 if has_evidence else 0.9):

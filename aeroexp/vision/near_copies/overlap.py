@@ -1,5 +1,7 @@
 """How much fine detail two square views share when one is slid over the other."""
 
+import functools
+
 import cv2
 import numpy as np
 from scipy import fft
@@ -15,15 +17,36 @@ def overlap(first: np.ndarray, second: np.ndarray) -> float:
     Every textured place counts alike, so one shared outline scores little. The best other shift
     is subtracted, so stripes and horizons, which fit in many places, score little too.
     """
-    side = len(first)
-    padded = side * 7 // 4
-    a, b = (fft.rfft2(_detail(image), (padded, padded)) for image in (first, second))
-    shift = abs(fft.fftfreq(padded, 1 / padded))
+    one = spectrum(first)
+    return overlap_of(one, one if second is first else spectrum(second), len(first))
+
+
+def spectrum(image: np.ndarray) -> np.ndarray:
+    """The half of `overlap`'s work that belongs to one image."""
+    padded = _padded(len(image))
+    return fft.rfft2(_detail(image), (padded, padded))
+
+
+def overlap_of(first: np.ndarray, second: np.ndarray, side: int) -> float:
+    """From the spectra of two views that are `side` pixels wide."""
+    near, area = _shifts(side)
+    scores = fft.irfft2(first * second.conj(), area.shape) / area
+    y, x = divmod(int(scores.argmax()), len(scores))
+    best = scores[y, x]
+    scores[np.ix_((near + y) % len(scores), (near + x) % len(scores))] = -np.inf
+    return float(best - scores.max())
+
+
+def _padded(side: int) -> int:
+    return side * 7 // 4
+
+
+@functools.cache
+def _shifts(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The shifts that belong to one match, and what the score at each shift is divided by."""
+    shift = abs(fft.fftfreq(_padded(side), 1 / _padded(side)))
     shared = np.maximum(side - shift, side / 4)
-    scores = fft.irfft2(a * b.conj(), (padded, padded)) / (side * np.sqrt(np.outer(shared, shared)))
-    y, x = np.unravel_index(scores.argmax(), scores.shape)
-    elsewhere = ~np.outer(np.roll(shift <= _PEAK, y), np.roll(shift <= _PEAK, x))
-    return float(scores[y, x] - scores[elsewhere].max())
+    return np.flatnonzero(shift <= _PEAK), side * np.sqrt(np.outer(shared, shared))
 
 
 def _detail(image: np.ndarray) -> np.ndarray:
