@@ -1,15 +1,17 @@
 """A fitted method as a file.
 
 One of aeroexp's own is a NumPy archive: named arrays, and a JSON tree of stable names, versions and
-constructor arguments. Other people's objects inside it, such as an estimator, are saved with skops
-if they are scikit-learn's and are pickled if not. Any other method is a pickle as a whole.
+constructor arguments. A scikit-learn estimator inside it that holds only plain values and arrays
+goes into the same tree. Other objects are saved with skops if they are scikit-learn's, and are
+pickled if not. Any other method is a pickle as a whole.
 """
 
 import inspect
 import io
 import json
 import pickle
-from contextlib import suppress
+import sys
+from contextlib import nullcontext, suppress
 from pkgutil import resolve_name
 from typing import Any
 
@@ -21,7 +23,7 @@ from aeroexp.store import migrations
 from aeroexp.store.names import NAMES, PATHS, STATES, path_of
 
 _ARCHIVE, _PICKLE, _SKOPS = "method.npz", "method.pkl", "method.skops"
-_TREE = "method.json"
+_TREE, _ESTIMATOR = "method.json", "scikit-learn estimator"
 _HARMLESS_TYPES = {"numpy.dtype", "collections.OrderedDict", "functools.partial", *NAMES}
 _HARMLESS_TYPES |= {"builtins.tuple", "builtins.dict"}  # in the config of an estimator object
 
@@ -44,9 +46,7 @@ def deserialise(name: str, content: bytes) -> Any:
     if name == _PICKLE:
         return pickle.loads(content)
     if name == _SKOPS:
-        import skops.io
-
-        loaded = skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
+        loaded = _skops().loads(content, trusted=_skops().get_untrusted_types(data=content))
         return migrations.method_from_format_1(loaded)
     with np.load(io.BytesIO(content)) as arrays:
         others = [each for file in _files_in(arrays) for each in deserialise(*file)]
@@ -58,9 +58,7 @@ def foreign_code(name: str, content: bytes) -> list[str]:
     if name == _PICKLE:
         return ["a pickle"]
     if name == _SKOPS:
-        import skops.io
-
-        types = map(migrations.moved, skops.io.get_untrusted_types(data=content))
+        types = map(migrations.moved, _skops().get_untrusted_types(data=content))
         return [each for each in types if not is_harmless(each)]
     with np.load(io.BytesIO(content)) as arrays:
         return [each for file in _files_in(arrays) for each in foreign_code(*file)]
@@ -74,26 +72,68 @@ def is_harmless(path: str) -> bool:
     return path in _HARMLESS_TYPES
 
 
+def _skops() -> Any:
+    """Its import walks all of scikit-learn, one corner of which would spend a second on torch."""
+    corner = "sklearn.externals.array_api_compat.torch"
+    hidden = "skops.io" not in sys.modules and corner not in sys.modules
+    if hidden:
+        sys.modules[corner] = None  # type: ignore[assignment]
+    try:
+        import skops.io
+    finally:
+        if hidden:
+            del sys.modules[corner]
+    return skops.io
+
+
 def _files_in(arrays: Any) -> list[tuple[str, bytes]]:
     return [(name, arrays[name].tobytes()) for name in (_SKOPS, _PICKLE) if name in arrays]
 
 
 def _serialise_others(others: list[object]) -> tuple[str, bytes]:
     if all(type(each).__module__.startswith(("sklearn.", "numpy")) for each in others):
-        import skops.io
-
         with suppress(TypeError):  # skops' refusal of a type that it does not know
-            if not foreign_code(_SKOPS, content := skops.io.dumps(others)):
+            if not foreign_code(_SKOPS, content := _skops().dumps(others)):
                 return _SKOPS, content
     return _PICKLE, cloudpickle.dumps(others)
 
 
-def _packed(value: Any, where: str, arrays: dict[str, Any], others: list[object]) -> Any:
-    """`value` as JSON. Its arrays, named by `where` they are, and its other objects go aside."""
+def _is_estimator(path: str) -> bool:
+    if not (path.startswith("sklearn.") and is_harmless(path)):
+        return False
+    from sklearn.base import BaseEstimator
+
+    return issubclass(resolve_name(path), BaseEstimator)
+
+
+def _packed_estimator(value: Any, where: str, arrays: dict[str, Any]) -> dict[str, Any] | None:
+    """None unless it is plain. That spares most runs the import of skops, which takes a second."""
+    if not _is_estimator(path := path_of(type(value))):
+        return None
+    own: dict[str, Any] = {}
+    others: list[object] = []
+    state = _packed(value.__getstate__(), where, own, others, keep_types=True)
+    if others:
+        return None
+    arrays |= own
+    return {"class": _ESTIMATOR, "version": 1, "path": path, "state": state}
+
+
+def _packed(
+    value: Any, where: str, arrays: dict[str, Any], others: list[object], keep_types: bool = False
+) -> Any:
+    """`value` as JSON. Its arrays, named by `where` they are, and its other objects go aside.
+
+    With `keep_types`, NumPy's scalars stay such.
+    """
 
     def each(values: dict[Any, Any], within: str = where) -> dict[str, Any]:
-        return {key: _packed(v, f"{within}/{key}", arrays, others) for key, v in values.items()}
+        return {
+            k: _packed(v, f"{within}/{k}", arrays, others, keep_types) for k, v in values.items()
+        }
 
+    if keep_types and isinstance(value, np.generic):
+        return {"scalar": _packed(np.asarray(value), where, arrays, others)}
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or type(value) in (bool, int, float, str):
         return value
@@ -101,10 +141,14 @@ def _packed(value: Any, where: str, arrays: dict[str, Any], others: list[object]
         return {type(value).__name__: list(each(dict(enumerate(value))).values())}
     if type(value) is dict and all(isinstance(key, str) for key in value):
         return {"dict": each(value)}
-    if type(value) is np.ndarray and value.dtype != object:
+    if type(value) is np.ndarray and not value.dtype.hasobject:
         arrays[where] = value
         return {"array": where}
     if (name := NAMES.get(path_of(type(value)))) is None:
+        # An estimator that holds itself is given up as a whole, at the top.
+        with nullcontext() if keep_types else suppress(RecursionError):
+            if estimator := _packed_estimator(value, where, arrays):
+                return estimator
         others.append(value)
         return {"other": len(others) - 1}
     version, attributes = STATES.get(name, (1, {}))
@@ -130,6 +174,16 @@ def _unpacked(tree: Any, arrays: Any, others: list[object]) -> Any:
             return arrays[name]
         case {"other": index}:
             return others[index]
+        case {"scalar": array}:
+            return _unpacked(array, arrays, others)[()]
+        case {"class": name, "version": 1, "path": path} if name == _ESTIMATOR:
+            if not _is_estimator(path):
+                raise UserError(
+                    f"The saved method has a {path}, which is no scikit-learn estimator here."
+                )
+            estimator = object.__new__(resolve_name(path))
+            estimator.__setstate__(_unpacked(tree["state"], arrays, others))
+            return estimator
         case {"class": name}:
             version, attributes = STATES.get(name, (1, {}))
             if name not in PATHS or tree["version"] != version:
