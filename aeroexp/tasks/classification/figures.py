@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.classification.metrics import classes_in, truth_in
+from aeroexp.tasks.classification.vocabulary import VOCABULARY
 from aeroexp.tasks.drawing import (
     NothingToDraw,
     RunView,
@@ -116,9 +117,15 @@ def run_figures(run: RunView) -> dict[str, Figure]:
     clean = predictions[predictions["condition"] == CLEAN]
     # Laid out by hand: this is drawn for every job of a sweep.
     figure = Figure(figsize=(6, 6))
-    _draw_matrix(
-        figure.add_axes((0.25, 0.24, 0.72, 0.72)), confusion(clean if len(clean) else predictions)
-    )
+    table = confusion(clean if len(clean) else predictions)
+    _draw_matrix(figure.add_axes((0.27, 0.22, 0.68, 0.68)), table)
+    names = [CLEAN] if len(clean) else list(predictions["condition"].unique())
+    under = VOCABULARY.condition(names[0], run.config).label
+    under = under if len(names) == 1 else f"All {len(names)} conditions"
+    shown = "Cells are %" if len(table) <= _MOST_NAMED else "Colour is 0 to 100%"
+    title = f"Confusion matrix of {run.method} on {run.dataset}"
+    figure.text(0.5, 0.965, title, fontsize=10, ha="center")
+    figure.text(0.5, 0.93, f"{under}. {shown} of a true class's test images.", ha="center")
     return {"confusion_matrix": figure}
 
 
