@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from aeroexp import resources
 from aeroexp.config.components import open_dataset
 from aeroexp.config.compose import compose
 from aeroexp.config.hydra_adapter import Catalogue
 from aeroexp.io.files import replacing
 from aeroexp.provenance import project
+from aeroexp.runner.hardware import limited
 from aeroexp.runner.plan import profile_of
 from aeroexp.tasks.base import companion
 
@@ -21,7 +21,7 @@ def check(overrides: Sequence[str]) -> tuple[bool, list[str]]:
     project.import_from(Path.cwd())
     recipe = compose(catalogue, catalogue.parse(overrides))
     dataset = open_dataset(recipe)
-    with resources.using(profile_of(recipe.config).resolve(uses_torch=False)):
+    with limited(profile_of(recipe.config).resolve(uses_torch=False)):
         if problems := dataset.problems():
             return False, [f"{len(problems)} bad file(s):", *(f"  {line}" for line in problems)]
         found = companion(dataset.task, "usage").inspect(dataset)

@@ -1,11 +1,12 @@
 """Datasets of image files, and how they are split without a leak."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,8 @@ _TRIAL_IMAGES, _TRIAL_FACTOR = 1000, 10
 @dataclass(kw_only=True, eq=False)
 class FileDataset(ClassificationDataset):
     """A subclass lists its images. Where it gives no parts, whole groups are dealt out."""
+
+    shareable: ClassVar[bool] = True  # between jobs, as it keeps no image that one has decoded
 
     root: Path
     test_fraction: Annotated[float, Field(gt=0, lt=1)] = 0.2
@@ -114,6 +117,9 @@ class FileDataset(ClassificationDataset):
         paths, found = list(self._paths.values()), []
 
         def check() -> np.ndarray:
+            with suppress(UserError):
+                if self._copies_and_clips is not None:  # that search has decoded every file
+                    return np.array([0])
             found.extend(unreadable(paths))
             return np.array([len(found)])
 
@@ -199,6 +205,13 @@ class FileDataset(ClassificationDataset):
     def _digests(self) -> dict[str, str]:
         return {id: file_digest(path) for id, path in self._paths.items()}
 
+    @cached_property
+    def _copies_and_clips(self) -> np.ndarray | None:
+        if self.copy_threshold is None:
+            return None
+        files, digests = list(self._paths.values()), list(self._digests.values())
+        return copies_and_clips(self._images, files, digests, self.copy_threshold)
+
     def _groups(self, table: pd.DataFrame) -> np.ndarray:
         """Identical files, near-copies, clips and declared groups, joined wherever they overlap."""
         digests = list(self._digests.values())
@@ -206,9 +219,8 @@ class FileDataset(ClassificationDataset):
         others = []
         if "group" in table:  # an image without one is by itself
             others.append(table["group"].fillna("\0" + table["item"]).to_numpy())
-        if self.copy_threshold is not None:
-            files = list(self._paths.values())
-            near, clips = copies_and_clips(table, files, digests, self.copy_threshold)
+        if self._copies_and_clips is not None:
+            near, clips = self._copies_and_clips
             copies = linked(copies, near)
             # A row of copies looks like a clip too, but is no news.
             frames = pd.Series(copies).groupby(clips).transform("nunique").to_numpy() > 1
@@ -267,12 +279,16 @@ class FileDataset(ClassificationDataset):
     def _own_parts(self, table: pd.DataFrame) -> np.ndarray:
         strata, units = self.strata(table), pd.factorize(table["unit"])[0]
         val = USUAL_VAL_FRACTION if self.val_fraction == "auto" else self.val_fraction
-        if self.folds:
-            parts = fold_split(
-                strata, units, self.folds, self.fold, val, self.split_seed, self.reserve
-            )
-        else:
-            parts = holdout_split(strata, units, self.test_fraction, val, self.split_seed)
+        split: Callable[..., np.ndarray] = fold_split if self.folds else holdout_split
+        settings: tuple[object, ...] = (
+            (self.folds, self.fold, val, self.split_seed, self.reserve)
+            if self.folds
+            else (self.test_fraction, val, self.split_seed)
+        )
+        parts = Stage(split.__module__).one(
+            digest(split.__name__, strata.tolist(), units.tolist(), settings),
+            lambda: split(strata, units, *settings),
+        )
         shares = pd.Series(parts == "test").groupby(strata).transform("mean").to_numpy()
         if (thin := shares < (1 / self.folds if self.folds else self.test_fraction) / 4).any():
             self._notes.append(f"Large groups leave few test images of {_names(strata[thin])}.")
