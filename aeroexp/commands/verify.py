@@ -49,7 +49,7 @@ def rerun(
     if not any("hardware_profile" in word for word in overrides) and (
         then["device"] == "cpu" or resources.device == "cuda"
     ):
-        resources = replace(resources, **then)
+        resources = replace(resources, **{k: v for k, v in then.items() if k in vars(resources)})
     elif then["device"] != resources.device:
         changes.append(f"device: {then['device']} -> {resources.device}")
     try:
