@@ -16,6 +16,7 @@ def private_cache(tmp_path_factory):
     """No test reads or fills the user's cache, data folder or store."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AEROEXP_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("AEROEXP_IGNORE_LOAD", "1")  # tests run side by side
         patch.delenv("AEROEXP_DATA", raising=False)
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         yield
