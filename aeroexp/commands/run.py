@@ -32,6 +32,7 @@ def sweep(overrides: Given = ()) -> list[Result]:
 
 def run_one(session: Session) -> Result:
     require_single(session)
+    session.expect_runs()
     with session.executor() as executor:
         [result] = executor.run(session.plan(expand(session.overrides)))
         executor.raise_failures()
@@ -41,6 +42,7 @@ def run_one(session: Session) -> Result:
 
 def run_all(session: Session) -> list[Result]:
     session.multirun = True
+    session.expect_runs()
     with session.executor() as executor:
         results = session.sweeper.run(session.overrides, session.plan, executor)
         with suppress(OSError), replacing(session.store.notes / LAST_SWEEP) as partial:

@@ -8,10 +8,7 @@ from pathlib import Path
 from aeroexp.commands.results import finished, in_experiment, settings_of, superseded
 from aeroexp.commands.show import aligned
 from aeroexp.errors import UserError
-from aeroexp.report.report import RESULTS
-from aeroexp.runner.executor import Executor
-from aeroexp.runner.handover import open_store
-from aeroexp.runner.launchers import Serial
+from aeroexp.runner.handover import Handover, open_store
 from aeroexp.store.inventory import Listed, all_runs, erase, named
 from aeroexp.store.store import local_folder
 from aeroexp.store.tags import is_reserved
@@ -80,7 +77,7 @@ def remove(run_ids: Sequence[str], *, yes: bool = False) -> bool:
     """Say what would go, ask, and erase. Either all of the runs go or none does."""
     store = open_store()
     if any(run.status == "RUNNING" for run in all_runs(store)):
-        Executor(store, Serial()).mark_crashed_runs()
+        Handover(store).mark_crashed_runs()
     runs = all_runs(store)
     chosen = list({run.run_id: run for run in (named(runs, each) for each in run_ids)}.values())
     if running := [run for run in chosen if run.status in ("RUNNING", "SCHEDULED")]:
@@ -111,6 +108,8 @@ def _agrees(question: str) -> bool:
 
 def _reports_with(chosen: Sequence[Listed], runs: Sequence[Listed]) -> Iterator[str]:
     """The reports that rest on any of the chosen runs: in `reports/`, and in the store."""
+    from aeroexp.report.report import RESULTS  # which imports matplotlib
+
     files = {path.parent.as_posix(): path for path in sorted(Path("reports").glob(f"*/{RESULTS}"))}
     for run in runs:
         if run.is_report and not run.deleted and run not in chosen:

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from aeroexp.commands.garbage import seldom_collecting
 from aeroexp.config.build import build
 from aeroexp.config.compose import Overrides, compose, flatten, resolved_with_hydra, unresolved
 from aeroexp.config.earlier_run import with_weights_file
@@ -18,12 +19,13 @@ from aeroexp.runner.launchers import Serial
 from aeroexp.runner.plan import Job, Planner
 from aeroexp.runner.preflight import check
 from aeroexp.runner.search import Grid
+from aeroexp.store.location import prepare_if_new
 
 Given = Sequence[str] | Mapping[str, Any]
 _FLAGS = ("--config-path", "--config-dir", "--config-name")
 # A file that was written for one of Hydra's plugins gets our class, which takes the same keys.
 _PLUGINS = {
-    "BasicLauncher": "aeroexp.runner.launchers.Serial",
+    "BasicLauncher": "aeroexp.runner.launchers.Basic",
     "JoblibLauncher": "aeroexp.runner.launchers.Joblib",
     "RayLauncher": "aeroexp.runner.launchers.Ray",
     "LocalLauncher": "aeroexp.runner.cluster.Local",
@@ -99,6 +101,12 @@ class Session:
         self.searches = not isinstance(self.sweeper, Grid)
         self.store = open_store()
 
+    def expect_runs(self) -> None:
+        """Have the store made ready at the first sign that not all jobs can be reused."""
+        if not self.debug:
+            prepare_if_new()
+            self.planner.on_new_settings = self.store.start_writer
+
     def plan(self, runs: Sequence[Overrides]) -> list[Job]:
         jobs = []
         for overrides in runs:
@@ -113,8 +121,17 @@ class Session:
     @contextmanager
     def executor(self) -> Iterator[Executor]:
         launcher = Serial() if self.debug else _plugin(self.hydra["launcher"], "hydra.launcher")
-        with closing(launcher):
-            yield Executor(self.store, launcher, debug=self.debug)
+        with closing(launcher), seldom_collecting():
+            yield Executor(self.store, launcher, debug=self.debug, sweep=self._label, overlap=True)
+
+    @property
+    def _label(self) -> str | None:
+        """`C × seed, 4 May 15:42:07`: what a sweep varies, and when it began."""
+        keys = [k.lstrip("+").rpartition(".")[2] for k, v in self.overrides.items() if is_swept(v)]
+        started = self.catalogue.started
+        if not (keys and self.multirun):
+            return None
+        return f"{' × '.join(keys)[:200]}, {started.day} {started:%b %H:%M:%S}"
 
     def forecast(self, jobs: Sequence[Job]) -> list[str]:
         """What `--dry-run` prints: for each job, whether it would be reused, or why not."""

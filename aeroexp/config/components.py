@@ -61,8 +61,8 @@ def _built(config: dict[str, Any], sizes: Sizes) -> Dataset:
     return dataset
 
 
-def assemble(recipe: Recipe) -> Components:
-    dataset = open_dataset(recipe)
+def assemble(recipe: Recipe, opened: Dataset | None = None) -> Components:
+    dataset = open_dataset(recipe) if opened is None else opened
     task, names = dataset.task, recipe.names
     for group in ("method", "augmentation"):
         own = re.match(r"aeroexp\.tasks\.(\w+)\.\w+\.", recipe.config[group].get("_target_", ""))

@@ -106,6 +106,7 @@ class Catalogue:
         for folder in self.search_path:
             search_path.append("main", folder)
         self._loader, self._files = ConfigLoaderImpl(search_path), _Repository(search_path)
+        self._choices: dict[str, list[str]] = {}
         theirs = _Repository(search_path)
         theirs.own_primary = self.config_name != "config"
         self._ours, self._theirs = map(CachingConfigRepository, (self._files, theirs))
@@ -116,9 +117,11 @@ class Catalogue:
         return "." not in group and key != "experiment" and self._files.group_exists(group)
 
     def choices(self, group: str) -> list[str]:
-        with warnings.catch_warnings(action="ignore"):  # about .yml files, which Hydra cannot load
-            names = self._files.get_group_options(group, ObjectType.CONFIG)
-        return [name for name in names if self._files.config_exists(f"{group}/{name}")]
+        if group not in self._choices:
+            with warnings.catch_warnings(action="ignore"):  # about .yml files, which it cannot load
+                names = self._files.get_group_options(group, ObjectType.CONFIG)
+            self._choices[group] = [n for n in names if self._files.config_exists(f"{group}/{n}")]
+        return list(self._choices[group])
 
     def users_files(self) -> list[Path]:
         """The user's own files that have gone into the compositions so far."""

@@ -21,12 +21,13 @@ from aeroexp.provenance.sources import code_of, is_own
 from aeroexp.resources import Resources
 from aeroexp.runner.compute import Evaluation, Fit, evaluate, train
 from aeroexp.runner.contention import watching
-from aeroexp.runner.hardware import limited, machine, require_hardware
+from aeroexp.runner.hardware import gpu_use, limited, machine, require_hardware
 from aeroexp.runner.plan import ALWAYS_USED, Job, data_hashes
 from aeroexp.seeding import seed_everything
 from aeroexp.store import probes, record, saved
 from aeroexp.store.names import path_of
 from aeroexp.store.record import Outcome, Summary
+from aeroexp.tasks.base import Dataset
 from aeroexp.tasks.contracts import depends_on_seed, original
 from aeroexp.tasks.subsets import Subset
 from aeroexp.trainers.trainer import CurveLogger
@@ -42,8 +43,12 @@ def execute(
     live: CurveLogger | None = None,
     alone: bool = True,
     shared: Path | None = None,
+    dataset: Dataset | None = None,
 ) -> Outcome:
-    """`shared` is a folder for checkpoints that all of a cluster's nodes see."""
+    """`shared` is a folder for checkpoints that all of a cluster's nodes see.
+
+    `dataset` is the job's, if that is open already.
+    """
     require_hardware(resources)
     if job.recipe.output:
         job.recipe.output.folder.mkdir(parents=True, exist_ok=True)
@@ -53,17 +58,25 @@ def execute(
         inputs.Recording(job.code.user_files.values(), weights=job.uses_torch),
         job.config["seed"],
     )
+    if dataset and data_hashes(dataset, job.config) != job.identity.data:
+        dataset = None  # it would cache what it now reads under the files' old hashes
     checkpoints = (shared or stages_dir()) / f"checkpoints-{job.identity.fingerprint}"
-    with watching(alone), _environment(job.recipe.environment), project.only_importing(job.code):
+    with (
+        watching(alone, resources.threads) as watch,
+        _environment(job.recipe.environment),
+        project.only_importing(job.code),
+    ):
         seed_everything(seed)
-        run = assemble(job.recipe)
+        run = assemble(job.recipe, dataset)
         if fit and fit.file:
             run.method = run.task.check_method(saved.deserialise(*fit.file))
-        with limited(resources):
+        with limited(resources), gpu_use(resources) as gpu:
             splits = run.dataset.splits()
             if not fit:
+                watch.restart()
                 fit = train(run, seed, checkpoints, live)
                 fit.file = _serialised(original(run.method), job) if fit.learned else None
+            watch.restart()
             scored = evaluate(run, seed, fit)
             shutil.rmtree(checkpoints, ignore_errors=True)  # they outlive only an interruption
             answers = probes.take(
@@ -76,6 +89,7 @@ def execute(
         read |= inputs.module(wrapper)
 
     outcome = Outcome(_summary(job, run, fit, scored, read, resources), fit.curves)
+    outcome.summary.resources |= gpu
     texts, sources = scored.attachments.files, outcome.summary.sources
     outcome.files |= {f"files/{name}": text.encode() for name, text in texts.items()}
     outcome.files |= {sources[name]: p.read_bytes() for name, p in job.code.user_files.items()}

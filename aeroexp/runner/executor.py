@@ -3,38 +3,45 @@
 import logging
 import time
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-import pandas as pd
 from filelock import BaseFileLock
 
 from aeroexp.errors import UserError
 from aeroexp.provenance import cache, inputs
 from aeroexp.provenance.identity import some
+from aeroexp.provenance.sources import is_own
 from aeroexp.runner.cluster import Local
 from aeroexp.runner.compute import Fit
-from aeroexp.runner.handover import Handover, Submitted, Ticket, ended
-from aeroexp.runner.launchers import Launcher
+from aeroexp.runner.handover import SUBMITTING, Handover, Submitted, Ticket, ended
+from aeroexp.runner.hardware import cores
+from aeroexp.runner.launchers import Basic, Launcher, Serial
+from aeroexp.runner.naming import short_names
 from aeroexp.runner.plan import Job
-from aeroexp.runner.preflight import check
-from aeroexp.runner.recording import finish_run, open_run, repeat_key
+from aeroexp.runner.preflight import check, dataset_key
+from aeroexp.runner.recording import completion_of, open_run, repeat_key
+from aeroexp.runner.storing import Storing
 from aeroexp.runner.work import LiveCurves, Work
 from aeroexp.store import record, signing
-from aeroexp.store.record import Record
+from aeroexp.store.completion import prepare_to_draw
+from aeroexp.store.record import Record, Scored
 from aeroexp.store.store import MissingRun, Store
 from aeroexp.store.tags import COMPLETE, FINGERPRINT, FIT, REPEAT
+from aeroexp.tasks.base import Dataset
 
 log = logging.getLogger("aeroexp")
-_SUBMITTING = "submitting"
 _FIRST_GAP, _LONGEST_GAP = 2.0, 30.0  # seconds between questions to the scheduler
+_SHORT_JOB = 2.0  # seconds; after a longer one, the time that storing it takes is no matter
+_FEW_JOBS = 4  # for fewer, the writer would spend longer on importing than on drawing
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Scored):
     """A finished run."""
 
     record: Record
@@ -43,14 +50,6 @@ class Result:
     @property
     def run_id(self) -> str:
         return self.record.run_id
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        return self.record.summary.metrics
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        return self.record.predictions
 
     def __repr__(self) -> str:
         return f"Result({self.record.summary.name!r}, run_id={self.run_id!r}, cached={self.cached})"
@@ -86,11 +85,25 @@ class _Running:
     run_id: str
     claim: BaseFileLock
     future: Future = field(default_factory=Future)
+    started: float = field(default_factory=time.monotonic)
 
 
 class Executor:
-    def __init__(self, store: Store, launcher: Launcher, *, debug: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        launcher: Launcher,
+        *,
+        debug: bool = False,
+        sweep: str | None = None,
+        overlap: bool = False,
+    ) -> None:
+        """`sweep` labels the new runs. With `overlap`, a job may be stored while the next runs."""
         self.store, self.launcher, self.debug = store, launcher, debug
+        self._sweep, self._overlap, self._storing = sweep, overlap, Storing(store)
+        self._names: dict[str, str] = {}
+        self._datasets: dict[str, Dataset] = {}
+        self._writer_draws = False
         self._handover, self._missed = Handover(store), set[Ticket]()
         self._query_gap, self._next_query = _FIRST_GAP, 0.0
         self.failures: list[BaseException] = []
@@ -114,8 +127,24 @@ class Executor:
                 log.warning("FAILED %s: %s", ticket.name, problem)
         self._results, self._total = self.look_up(jobs), len(unique)
         misses = [job for key, job in unique.items() if key not in self._results]
-        check(misses, on_this_machine=self.launcher.on_this_machine)
-        self.mark_crashed_runs()
+        if misses and not self.debug:
+            self.store.start_writer()
+        self._names = short_names(jobs) if misses else {}
+        with self._launcher_for(misses):
+            self._run_misses(misses, unique)
+        results = [self._results.get(job.identity.fingerprint) for job in jobs]
+        for job, result in zip(jobs, results, strict=True):
+            if result and job.recipe.output:
+                job.recipe.output.write(job.config, result.run_id, result.metrics)
+        return results
+
+    def _run_misses(self, misses: Sequence[Job], unique: Collection[str]) -> None:
+        if self._writer_draws and (writer := self.store.writer):
+            writer.submit(prepare_to_draw)
+        self._datasets = check(misses, on_this_machine=self.launcher.on_this_machine)
+        if misses and self._in_this_process and not self._writer_draws:
+            prepare_to_draw()  # now, while the writer imports MLflow
+        self._handover.mark_crashed_runs()
         cache.prune()
         if self._results and self._total > 1:
             log.info("%d of %d runs reused", len(self._results), self._total)
@@ -124,12 +153,7 @@ class Executor:
         # A job that took its process down last time goes last, so that it holds up no other.
         died = {value for _, value, _ in self.store.tagged(FINGERPRINT, unique, "KILLED")}
         self._launch(sorted(misses, key=lambda job: job.identity.fingerprint in died))
-        self.mark_crashed_runs()  # another copy of this command may have died meanwhile
-        results = [self._results.get(job.identity.fingerprint) for job in jobs]
-        for job, result in zip(jobs, results, strict=True):
-            if result and job.recipe.output:
-                job.recipe.output.write(job.config, result.run_id, result.metrics)
-        return results
+        self._handover.mark_crashed_runs()  # another copy of this command may have died meanwhile
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -146,6 +170,23 @@ class Executor:
         closest = min(changes, key=lambda lines: (len(lines), len(str(lines))), default=None)
         return "changed " + "; ".join(closest) if closest else "no finished run like it"
 
+    @contextmanager
+    def _launcher_for(self, jobs: Sequence[Job]) -> Iterator[None]:
+        usual, self.launcher = self.launcher, self.launcher.for_jobs(jobs)
+        self._writer_draws = bool(
+            self._overlap and self._in_this_process and self.store.writer and len(jobs) >= _FEW_JOBS
+        )
+        try:
+            yield
+        finally:
+            if self.launcher is not usual:
+                self.launcher.close()
+            self.launcher = usual
+
+    @property
+    def _in_this_process(self) -> bool:
+        return type(self.launcher) in (Serial, Basic)
+
     def _launch(self, pending: list[Job]) -> None:
         running: list[_Running] = []
         waiting: dict[Ticket, Job] = {}  # on a cluster, whichever command put them there
@@ -159,14 +200,14 @@ class Executor:
                     if ticket := self._handover.ticket(job.identity.fingerprint):
                         waiting[ticket] = pending.pop(pending.index(job))
                 if (pending or waiting) and not running:
+                    self._storing.finish()
                     time.sleep(0.2)  # for the cluster, or for another command
                 wait([run.future for run in running], 1, FIRST_COMPLETED)
                 for run in [run for run in running if run.future.done()]:
-                    self._collect(run)
-                    running.remove(run)
-                    run.claim.release()
+                    self._collect(run, running, pending)
                 self._poll(waiting)
         finally:
+            self._storing.finish()
             for run in running:
                 with suppress(UserError):
                     if self.store.is_open(run.run_id):
@@ -198,23 +239,33 @@ class Executor:
                 pending.remove(job)
                 with ExitStack() as unless_started:
                     unless_started.callback(claim.release)
-                    running.append(run := _Running(job, open_run(self.store, job), claim))
+                    running.append(run := _Running(job, self._open(job), claim))
                     unless_started.pop_all()
+                self._storing.send()  # only now, or opening this run would wait for it
                 run.future = self.launcher.submit(self._work(job, run.run_id))
+
+    def _open(self, job: Job) -> str:
+        names, several = job.recipe.names, len(self._names) > 1
+        group = f"{names['method']} on {names['dataset']}" if several else None
+        name = self._names[job.identity.fingerprint]
+        return open_run(self.store, job, name, self._sweep or group)
 
     def _work(self, job: Job, run_id: str) -> Work:
         may_log = self.launcher.shares_the_store or not self.store.database
         live = LiveCurves(self.store.address, run_id) if may_log else None
         # A debugger cannot stop in another thread.
-        return Work(job, self._earlier_fit(job), live, workers=1 if self.debug else None)
+        work = Work(job, self._earlier_fit(job), live, workers=1 if self.debug else None)
+        if self._in_this_process:
+            work.draws, work.dataset = not self._writer_draws, self._datasets.get(dataset_key(job))
+        return work
 
     def _submit_batch(self, cluster: Local, pending: list[Job], in_flight: list[Job]) -> None:
         """The lock keeps two commands from submitting one job, or ending each other's runs."""
-        with self.store.claimed(_SUBMITTING):
+        with self.store.claimed(SUBMITTING):
             batch = []
             for job in cluster.next_batch(pending, in_flight):
                 if claim := self._claim(job, pending):
-                    batch.append((job, open_run(self.store, job)))
+                    batch.append((job, self._open(job)))
                     claim.release()
             if not batch:
                 return
@@ -251,10 +302,6 @@ class Executor:
                 )
                 self._failed(job, ticket.run_id, error)
 
-    def mark_crashed_runs(self) -> None:
-        with self.store.claimed(_SUBMITTING):
-            self.store.mark_crashed_runs({t.run_id for t in self._handover.tickets().values()})
-
     def _earlier_fit(self, job: Job) -> Fit | None:
         """The fit of a run that differs from this job only in how it is evaluated."""
         key = job.identity.fit_fingerprint
@@ -270,16 +317,47 @@ class Executor:
                     return Fit(*cost, list(curves), True, kept, file, summary.inputs)
         return None
 
-    def _collect(self, run: _Running) -> None:
+    def _collect(self, run: _Running, running: list[_Running], pending: list[Job]) -> None:
         job = run.job
         try:
-            result = run.future.result()
-            finish_run(self.store, run.run_id, job.identity.fingerprint, job.folder, *result)
+            outcome, points_sent = run.future.result()
+            ours = run.run_id, job.identity.fingerprint, job.folder
+            completion = completion_of(*ours, outcome, points_sent)
         except (Exception, SystemExit) as error:
-            self.store.abandon(run.run_id, "FAILED", "".join(traceback.format_exception(error)))
-            self._failed(job, run.run_id, error)
+            self._abandon(run, error)
+            running.remove(run)
+            run.claim.release()
+            return
+        drawing = self._writer_draws and is_own(outcome.summary.task)
+        overlaps = self._may_overlap(run, pending)
+        self._storing.add(completion, drawing, partial(self._stored, run, overlaps))
+        running.remove(run)
+        if overlaps:
+            self._announce(job, outcome.summary.metrics)
         else:
-            self._succeeded(job, run.run_id)
+            self._storing.finish()
+
+    def _may_overlap(self, run: _Running, pending: list[Job]) -> bool:
+        """Only where the next job leaves a core for it, and does not want this one's fit."""
+        if not (self._writer_draws and pending) or time.monotonic() - run.started > _SHORT_JOB:
+            return False
+        same_fit = pending[0].identity.fit_fingerprint == run.job.identity.fit_fingerprint
+        return pending[0].resources.threads < cores() and not same_fit
+
+    def _stored(self, run: _Running, announced: bool, written: Future) -> None:
+        try:
+            if error := written.exception():
+                self._abandon(run, error)
+                return
+            if warning := written.result():
+                log.warning("%s", warning)
+            self._succeeded(run.job, run.run_id, announced)
+        finally:
+            run.claim.release()
+
+    def _abandon(self, run: _Running, error: BaseException) -> None:
+        self.store.abandon(run.run_id, "FAILED", "".join(traceback.format_exception(error)))
+        self._failed(run.job, run.run_id, error)
 
     def _failed(self, job: Job, run_id: str, error: BaseException) -> None:
         if self.debug:
@@ -288,11 +366,15 @@ class Executor:
         if self._total > 1:
             log.error("FAILED %s (run %s): %s", job.name, run_id[:8], cause_of(error))
 
-    def _succeeded(self, job: Job, run_id: str) -> None:
+    def _succeeded(self, job: Job, run_id: str, announced: bool = False) -> None:
         result = Result(self.store.get(run_id), cached=False)
         self._results[job.identity.fingerprint] = result
-        name, value = next(iter(result.metrics.items()))
-        done = len(self._results) + len(self.failures)
+        if not announced:
+            self._announce(job, result.metrics)
+
+    def _announce(self, job: Job, metrics: dict[str, float]) -> None:
+        name, value = next(iter(metrics.items()))
+        done = len(self._results) + len(self.failures) + len(self._storing)
         log.info("[%d/%d] %s: %s %.3f", done, self._total, job.name, name, value)
 
 

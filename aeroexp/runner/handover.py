@@ -18,11 +18,12 @@ import psutil
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
-from aeroexp.runner.recording import finish_run
+from aeroexp.runner.recording import completion_of
 from aeroexp.store.store import Store
 
 log = logging.getLogger("aeroexp")
 _FORMAT = 1
+SUBMITTING = "submitting"  # the lock under which runs are opened and given their tickets
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,10 @@ class Handover:
         found = (self.ticket(path.name) for path in self._folder.glob("[!.]*"))
         return {ticket.fingerprint: ticket for ticket in found if ticket}
 
+    def mark_crashed_runs(self) -> None:
+        with self._store.claimed(SUBMITTING):
+            self._store.mark_crashed_runs({ticket.run_id for ticket in self.tickets().values()})
+
     def collect(self, ticket: Ticket, *, ended: bool = False) -> str | None:
         """Settle a job that has left a result, or has `ended` without one. Says what went wrong."""
         result = Path(ticket.job.result)
@@ -107,7 +112,10 @@ class Handover:
             return content.strip().splitlines()[-1].removeprefix("aeroexp.errors.UserError: ")
         if not self._store.is_open(ticket.run_id):  # deleted, or stored just before a crash
             return None
-        finish_run(self._store, ticket.run_id, ticket.fingerprint, Path(ticket.project), *content)
+        completion = completion_of(
+            ticket.run_id, ticket.fingerprint, Path(ticket.project), *content
+        )
+        completion.write(self._store)
         return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -83,6 +83,36 @@ def has_gpu() -> bool:
     return _gpu_precision() is not None
 
 
+def gpus() -> list[str]:
+    """The cards that this process may use, as `CUDA_VISIBLE_DEVICES` names them."""
+    if not has_gpu():
+        return []
+    import torch
+
+    count, chosen = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return (
+        [name.strip() for name in chosen.split(",")][:count]
+        if chosen
+        else [*map(str, range(count))]
+    )
+
+
+@contextmanager
+def gpu_use(needs: Resources) -> Iterator[dict[str, str | int]]:
+    """After the block it holds the card's name, its memory, and the most that torch had in use."""
+    found: dict[str, str | int] = {}
+    if needs.device != "cuda":
+        yield found
+        return
+    import torch
+
+    card = torch.cuda.get_device_properties(torch.cuda.current_device())
+    torch.cuda.reset_peak_memory_stats()
+    yield found
+    found["gpu"], found["gpu_memory_mb"] = card.name, card.total_memory // 2**20
+    found["gpu_peak_memory_mb"] = torch.cuda.max_memory_allocated() // 2**20
+
+
 @functools.cache
 def _gpu_precision() -> Literal["bf16", "fp16"] | None:
     """The GPU's best mixed precision, or None without one. Asks torch only if a driver is there."""
@@ -102,12 +132,19 @@ def machine() -> str:
     return f"{platform.node()}: {processor}, {cores()} cores, {platform.system()}"
 
 
+@functools.lru_cache(1)
+def _thread_pools(modules: int) -> Any:
+    """Finding them takes as long as a small fit, so it is redone only after further imports."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @contextmanager
 def limited(allowed: Resources) -> Iterator[None]:
     """Hold every library to the allowed threads, and give back the old counts afterwards."""
     import cv2
     import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be limited
-    from threadpoolctl import threadpool_limits
 
     with ExitStack() as stack:
         stack.enter_context(resources.using(allowed))
@@ -119,5 +156,5 @@ def limited(allowed: Resources) -> Iterator[None]:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(allowed.threads)
-        stack.enter_context(threadpool_limits(allowed.threads))
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=allowed.threads))
         yield

@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, Literal
@@ -14,8 +14,9 @@ from typing import Any, Literal
 import psutil
 from pydantic import PositiveFloat, PositiveInt
 
+from aeroexp.config.build import targets
 from aeroexp.errors import UserError
-from aeroexp.runner.hardware import cores
+from aeroexp.runner.hardware import cores, gpus
 from aeroexp.runner.plan import Job
 from aeroexp.runner.work import Work
 
@@ -28,20 +29,31 @@ class Serial:
     n_jobs = 1
 
     def has_room(self, job: Job, running: Sequence[Job]) -> bool:
-        """Whether `job` may start now, without more threads than cores or two jobs on the GPU."""
+        """Whether `job` may start now, without more threads than cores or two jobs on a GPU."""
         if not running:
             return True
-        together = [each.resources for each in (job, *running)]
-        crowded = self.on_this_machine and (
-            sum(each.threads for each in together) > cores()
-            or sum(each.device == "cuda" for each in together) > 1
-        )
-        return len(running) < self.n_jobs and not crowded
+        if len(running) >= self.n_jobs or not self.on_this_machine:
+            return len(running) < self.n_jobs
+        together = [job, *running]
+        on_gpus = [each for each in together if each.resources.device == "cuda"]
+        if len(on_gpus) > 1 and not (
+            len(on_gpus) <= len(self.cards()) and all(map(takes_one_card, on_gpus))
+        ):
+            return False
+        # A job on a GPU keeps about one core busy, however many threads it may use.
+        threads = (1 if each in on_gpus else each.resources.threads for each in together)
+        return sum(threads) <= cores()
+
+    def cards(self) -> list[str]:
+        """The GPUs that it can give its jobs, one each."""
+        return []
+
+    def for_jobs(self, jobs: Sequence[Job]) -> "Serial":
+        """The launcher that runs these."""
+        return self
 
     def submit(self, work: Work) -> Future:
-        future: Future = Future()
-        _settle(future, work)
-        return future
+        return settled(work)
 
     def close(self) -> None:
         """Stop whatever is still running."""
@@ -50,16 +62,28 @@ class Serial:
 Launcher = Serial
 
 
-def _settle(future: Future, compute: Any) -> None:
+def settled(compute: Callable[[], Any]) -> Future:
+    """Call it now, for a future that holds its result or its failure."""
+    future: Future = Future()
     try:
         future.set_result(compute())
     except (Exception, SystemExit) as error:
         future.set_exception(error)
+    return future
 
 
 def side_by_side(work: Work) -> Work:
     """A job among others on this machine keeps to its own threads."""
-    return replace(work, alone=False, workers=work.job.resources.threads)
+    resources = work.job.resources
+    share = (
+        max(cores() // (len(gpus()) or 1), 1) if resources.device == "cuda" else resources.threads
+    )
+    return replace(work, alone=False, workers=min(share, resources.threads))
+
+
+def takes_one_card(job: Job) -> bool:
+    trainer = job.config["method"].get("trainer") or {}
+    return job.resources.device == "cuda" and trainer.get("devices", 1) == 1
 
 
 def request_of(jobs: Sequence[Job]) -> tuple[int, int]:
@@ -121,6 +145,10 @@ class Joblib(Launcher):
         self.n_jobs = 1 if backend == "sequential" else effective_n_jobs(n_jobs)
         self._batch, self._timeout = 1 if batch_size == "auto" else batch_size, timeout
         self._pools: dict[Any, list[Future]] = {}
+        self._card_of: dict[Any, str | None] = {}  # the only GPU that a pool's worker sees
+
+    def cards(self) -> list[str]:
+        return gpus() if self._batch == 1 and len(gpus()) > 1 else []
 
     def has_room(self, job: Job, running: Sequence[Job]) -> bool:
         return self._with_short_batch() is not None or super().has_room(
@@ -135,9 +163,16 @@ class Joblib(Launcher):
                 del self._pools[pool]
             elif all(future.done() for future in batch):
                 batch.clear()
-        idle = (pool for pool, batch in self._pools.items() if not batch)
-        pool = self._with_short_batch() or next(idle, None)
-        pool = pool or ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),))
+        busy = {self._card_of[pool] for pool, batch in self._pools.items() if batch}
+        free = (card for card in self.cards() if card not in busy)
+        card = next(free, None) if takes_one_card(work.job) else None
+        idle = (p for p, batch in self._pools.items() if not batch and self._card_of[p] == card)
+        if not (pool := self._with_short_batch() or next(idle, None)):
+            only = {} if card is None else {"CUDA_VISIBLE_DEVICES": card}
+            pool = ProcessPoolExecutor(
+                1, initializer=_start_worker, initargs=(os.getpid(),), env=only
+            )
+            self._card_of[pool] = card
         future = pool.submit(_within, self._timeout, side_by_side(work))
         self._pools.setdefault(pool, []).append(future)
         return future
@@ -152,6 +187,25 @@ class Joblib(Launcher):
             (pool, batch) for pool, batch in self._pools.items() if 0 < len(batch) < self._batch
         )
         return next((pool for pool, batch in batches if not batch[-1].done()), None)
+
+
+class Basic(Serial):
+    """One job after another in this process, unless there are several GPUs and jobs for them."""
+
+    def for_jobs(self, jobs: Sequence[Job]) -> Serial:
+        # A class of a script's own exists only in this process.
+        own = any(name.startswith("__main__.") for job in jobs for name in targets(job.config))
+        if own or sum(map(takes_one_card, jobs)) < 2 or len(gpus()) < 2:
+            return self
+        return _OneForEachCard(len(gpus()))
+
+
+class _OneForEachCard(Joblib):
+    """The sweep's other jobs still run alone."""
+
+    def has_room(self, job: Job, running: Sequence[Job]) -> bool:
+        together = not running or all(map(takes_one_card, (job, *running)))
+        return together and super().has_room(job, running)
 
 
 def _within(seconds: float | None, work: Work) -> Any:
@@ -196,15 +250,15 @@ class Ray(Launcher):
         self._init["address"] = address
 
     def submit(self, work: Work) -> Future:
-        cpus, gpus = request_of([work.job])
+        cpus, cards = request_of([work.job])
         try:
             if not self._ray.is_initialized():
                 self._ray.init(**self._init)
                 self._connected = True
             total = self._ray.cluster_resources()
             cpus = min(cpus, int(total.get("CPU", 0)) or cpus)
-            gpus |= work.job.uses_torch and work.job.profile.device == "auto" and "GPU" in total
-            options = {"num_cpus": cpus, "num_gpus": gpus, "max_retries": 0, **self._remote}
+            cards |= work.job.uses_torch and work.job.profile.device == "auto" and "GPU" in total
+            options = {"num_cpus": cpus, "num_gpus": cards, "max_retries": 0, **self._remote}
             task = self._ray.remote(**options)(_call)
         except (ConnectionError, RuntimeError, TypeError, ValueError) as error:
             raise UserError(f"Ray refused hydra.launcher.ray: {error}") from error

@@ -1,6 +1,7 @@
 """From a recipe to a job: a plain description of one run, with its fingerprint."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -47,13 +48,19 @@ class Job:
         return None if root is None else Path(root)
 
     @property
+    def overridden(self) -> dict[str, str]:
+        """The groups' settings that were given, each with its value in brief."""
+        flat = flatten(self.config)
+        return {key: _brief(flat[key]) for key in self.recipe.changed if "." in key and key in flat}
+
+    @property
     def name(self) -> str:
         """For people: `svm C=0.1 on caltech101 + corruptions, seed 0`."""
-        flat = flatten(self.config)
+        settings = self.overridden
 
         def part(group: str) -> str:
-            keys = [k for k in self.recipe.changed if k.startswith(f"{group}.") and k in flat]
-            words = [f"{k.partition('.')[2]}={_brief(flat[k])}" for k in keys]
+            keys = [key for key in settings if key.startswith(f"{group}.")]
+            words = [f"{key.partition('.')[2]}={settings[key]}" for key in keys]
             return " ".join([self.recipe.names[group], *words])
 
         augmentation = f" + {part('augmentation')}" if self.config["augmentation"] else ""
@@ -81,6 +88,7 @@ class Planner:
         self._code: dict[tuple[str, ...], Code] = {}
         self._data: dict[str, dict[str, str]] = {}
         self._typed_configs: dict[str, Config] = {}
+        self.on_new_settings: Callable[[], None] = lambda: None  # ones that were never planned here
 
     def plan(self, recipe: Recipe) -> Job:
         config = recipe.config
@@ -111,6 +119,7 @@ class Planner:
         key = digest(repr(config), identity.code_hashes(code, targets(config)), code.versions)
 
         def typed() -> str:
+            self.on_new_settings()
             with project.only_importing(code):
                 return yaml.safe_dump(with_floats(config), sort_keys=False)
 

@@ -1,5 +1,6 @@
 """Opening a job's run in the store, and finishing it with what the job hands back."""
 
+import re
 from pathlib import Path
 
 from aeroexp.config.compose import flatten
@@ -7,9 +8,10 @@ from aeroexp.io.files import digest
 from aeroexp.provenance import project
 from aeroexp.runner.plan import Job
 from aeroexp.store import record, signing
+from aeroexp.store.completion import CURVES_SECTION, Completion, as_charted
 from aeroexp.store.record import Outcome
 from aeroexp.store.store import Store
-from aeroexp.store.tags import COMPLETE, FINGERPRINT, FIT, REPEAT
+from aeroexp.store.tags import DESCRIPTION, FINGERPRINT, FIT, NAME, REPEAT, SWEEP
 
 
 def repeat_key(job: Job) -> str:
@@ -17,24 +19,23 @@ def repeat_key(job: Job) -> str:
     return digest(job.recipe.names, job.config["seed"])
 
 
-def open_run(store: Store, job: Job) -> str:
+def open_run(store: Store, job: Job, short_name: str, sweep: str | None) -> str:
     identity = job.identity
     params = {k: v for k, v in flatten(job.config).items() if v != {}} | job.recipe.names
     del params["force"], params["experiment"]
     tags = {FINGERPRINT: identity.fingerprint, FIT: identity.fit_fingerprint}
-    return store.start(job.config["experiment"], job.name, params, tags | {REPEAT: repeat_key(job)})
+    tags |= {REPEAT: repeat_key(job), NAME: job.name[:5000]} | ({SWEEP: sweep} if sweep else {})
+    params = {key: str(value) for key, value in params.items()}
+    return store.start(job.config["experiment"], short_name, params, tags)
 
 
-def finish_run(
-    store: Store, run_id: str, fingerprint: str, folder: Path, outcome: Outcome, points_sent: int
-) -> None:
+def completion_of(
+    run_id: str, fingerprint: str, folder: Path, outcome: Outcome, points_sent: int
+) -> Completion:
     summary = outcome.summary
-    # MLflow shows a metric's last step, so a final value goes after a curve of its name.
-    after = {name: step + 1 for name, step, _ in outcome.curves}
-    finals = [(name, after.get(name, 0), value) for name, value in summary.metrics.items()]
-    store.log(run_id, [*outcome.curves[points_sent:], *finals])
-    store.name_dataset(run_id, summary.names["dataset"], summary.data_hash)
+    finals = [(name, 0, value) for name, value in summary.metrics.items()]
     tags = {
+        DESCRIPTION: _description(outcome),
         "data_hash": summary.data_hash,
         "code_hash": digest(summary.code),
         "machine": summary.machine,
@@ -46,4 +47,30 @@ def finish_run(
         **{f"version.{name}": version for name, version in summary.versions.items()},
     }
     signature = {record.SIGNATURE: signing.signature(outcome.files[record.SUMMARY])}
-    store.finish(run_id, outcome.files | signature, tags, (COMPLETE, fingerprint))
+    return Completion(
+        run_id,
+        fingerprint,
+        [*as_charted(outcome.curves[points_sent:]), *finals],
+        (summary.names["dataset"], summary.data_hash),
+        tags,
+        outcome.files | signature,
+    )
+
+
+def _description(outcome: Outcome) -> str:
+    """Markdown for the top of the run's page: what it is, and where to look."""
+    summary = outcome.summary
+    guide = ["Metrics are of the test part."]
+    if any(name.startswith("val/") for name in summary.metrics):
+        guide = ["Metrics are of the test part, and `val/…` of the validation part."]
+    if outcome.curves:
+        guide += [f"Training is under **Model metrics**, in *{CURVES_SECTION}*."]
+    guide += [f"**Artifacts** has `{record.PREDICTIONS_PAGE}`, `{record.CONFIG}` and the figures."]
+    lines = [_literal(summary.name[:1000]), " ".join(guide), _literal(summary.description[:1000])]
+    return "\n\n".join(lines)
+
+
+def _literal(text: str) -> str:
+    """As Markdown's inline code, the one form that MLflow's renderer leaves wholly alone."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"

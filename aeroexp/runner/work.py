@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import chdir
@@ -10,14 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from aeroexp.provenance.sources import is_own
 from aeroexp.runner.compute import Fit
 from aeroexp.runner.execute import execute
 from aeroexp.runner.plan import Job
-from aeroexp.runner.restore import task_of
-from aeroexp.store.record import Outcome, Record
+from aeroexp.store.completion import as_charted, draw
+from aeroexp.store.record import Outcome
 from aeroexp.store.secrets import HIDDEN, masked
 from aeroexp.store.store import Store
-from aeroexp.tasks.base import companion
+from aeroexp.tasks.base import Dataset
 
 log = logging.getLogger("aeroexp")
 
@@ -35,7 +35,7 @@ class LiveCurves:
     def __call__(self, values: Mapping[str, float], step: int) -> None:
         self._waiting += [(name, int(step), float(value)) for name, value in values.items()]
         if abs(time.monotonic() - self._last) >= 1 and self._store:
-            self._store.log(self.run_id, self._waiting)
+            self._store.log(self.run_id, as_charted(self._waiting))
             self.sent += len(self._waiting)
             self._waiting, self._last = [], time.monotonic()
 
@@ -56,6 +56,8 @@ class Work:
     alone: bool = True  # False beside other jobs, where its times are no benchmark
     workers: int | None = None  # for `thread_map`, where that is not all of the job's cores
     shared: Path | None = None
+    draws: bool = True  # False leaves the figures of aeroexp's own tasks to whoever stores the run
+    dataset: Dataset | None = None  # one that this process has opened already
 
     def __call__(self, allotted: int | None = None) -> tuple[Outcome, int]:
         """The outcome, and how many of its curves' points the store already has."""
@@ -69,11 +71,12 @@ class Work:
                 live=self.live,
                 alone=self.alone,
                 shared=self.shared,
+                dataset=self.dataset,
             )
-            try:
-                outcome.files |= _figures(outcome)
-            except Exception as error:  # a picture is not worth the run
-                log.warning("%s has no figures: %r", self.job.name, error)
+            if (self.draws or not is_own(outcome.summary.task)) and (
+                warning := draw(outcome.files)
+            ):
+                log.warning("%s", warning)
         return outcome, self.live.sent if self.live else 0
 
     def checkpoint(self) -> object:
@@ -81,21 +84,3 @@ class Work:
         from submitit.helpers import DelayedSubmission
 
         return DelayedSubmission(self)
-
-
-def _figures(outcome: Outcome) -> dict[str, bytes]:
-    from aeroexp.store.view import LabelledRun
-    from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
-
-    with tempfile.TemporaryDirectory() as folder, house_style():
-        for name, content in outcome.files.items():
-            if "/" not in name and name != outcome.summary.method_file:
-                Path(folder, name).write_bytes(content)
-        record = Record("", Path(folder).joinpath)
-        task, names = task_of(record, trust=True), outcome.summary.names
-        run = LabelledRun(record, names["method"], names["dataset"])
-        try:
-            figures = companion(task, "figures").run_figures(run)
-        except NothingToDraw:
-            return {}
-        return {f"figures/{name}.png": rendered(each, "png", 100) for name, each in figures.items()}

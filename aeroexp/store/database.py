@@ -12,6 +12,7 @@ from filelock import FileLock
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
 from aeroexp.provenance.cache import Stage
+from aeroexp.store.tags import COMPLETE
 
 _TAGGED = """
     SELECT runs.run_uuid, tags.value, runs.artifact_uri
@@ -24,8 +25,16 @@ _TAGGED = """
 _WITH_PREFIX = """
     SELECT run_uuid, artifact_uri FROM runs
     JOIN experiments ON experiments.experiment_id = runs.experiment_id
-    WHERE run_uuid GLOB ? AND status = 'FINISHED'
+    WHERE run_uuid >= :prefix AND run_uuid < :prefix || 'g' AND status = 'FINISHED'
       AND runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'
+"""
+_RESULTS = """
+    SELECT runs.run_uuid, artifact_uri FROM tags JOIN runs ON runs.run_uuid = tags.run_uuid
+    JOIN experiments ON experiments.experiment_id = runs.experiment_id
+    WHERE tags.key = :complete AND status = 'FINISHED'
+      AND (:experiment IS NULL OR experiments.name = :experiment)
+      AND runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'
+    ORDER BY start_time DESC, runs.run_uuid
 """
 _RUNS = """
     SELECT run_uuid, runs.name, status, start_time, experiments.name, artifact_uri,
@@ -63,7 +72,7 @@ class Database:
             if self.path.exists():
                 return
             with replacing(self.path) as partial:
-                partial.write_bytes(Stage(__name__).one("blank", _blank).tobytes())
+                partial.write_bytes(blank())
                 with self._connected(partial) as connection:
                     connection.execute("CREATE INDEX aeroexp_tag_values ON tags (key, value)")
                     default = (self.artifacts / "0").as_uri()
@@ -81,7 +90,20 @@ class Database:
         if not self.path.exists():
             return []
         with self._connected() as connection:
-            return connection.execute(_WITH_PREFIX, (f"{prefix}*",)).fetchall()
+            return connection.execute(_WITH_PREFIX, {"prefix": prefix}).fetchall()
+
+    def experiment_of(self, run_id: str) -> str:
+        with self._connected() as connection:
+            query = "SELECT experiment_id FROM runs WHERE run_uuid = ?"
+            return str(connection.execute(query, (run_id,)).fetchone()[0])
+
+    def results(self, experiment: str | None) -> list[tuple[str, str]]:
+        """(run id, artifact URI) of the complete runs, newest first."""
+        if not self.path.exists():
+            return []
+        with self._connected() as connection:
+            values = {"complete": COMPLETE, "experiment": experiment}
+            return connection.execute(_RESULTS, values).fetchall()
 
     def runs(self) -> list[tuple]:
         """(id, name, status, start, experiment, artifact URI, is deleted, tags) of every run."""
@@ -119,8 +141,12 @@ class Database:
                     )
 
 
-def _blank() -> np.ndarray:
-    """The bytes of a new database. MLflow's migrations take seconds, and are not atomic."""
+def blank() -> bytes:
+    """A new database. MLflow's migrations are slow, and are not atomic."""
+    return Stage(__name__).one("blank", _migrated).tobytes()
+
+
+def _migrated() -> np.ndarray:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     with tempfile.TemporaryDirectory() as folder:

@@ -11,7 +11,7 @@ from typing import Any
 from aeroexp.errors import UserError
 from aeroexp.store.record import Record
 from aeroexp.store.store import Store, local_folder
-from aeroexp.store.tags import COMPLETE, REPORT, STORE_FORMAT, is_reserved
+from aeroexp.store.tags import COMPLETE, NAME, REPORT, STORE_FORMAT, is_reserved
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def all_runs(store: Store) -> list[Listed]:
         run_id, name, status, start, experiment, artifacts, deleted, tags = row
         if STORE_FORMAT in tags:
             record, time = store.record(run_id, artifacts), datetime.fromtimestamp(start / 1e3, UTC)
+            name = tags.get(NAME, name)
             runs.append(Listed(record, name, status, time, experiment, artifacts, deleted, tags))
     return sorted(runs, key=lambda run: run.started)
 

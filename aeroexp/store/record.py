@@ -22,7 +22,7 @@ FORMAT = 2
 SUMMARY, DATA_HASHES, EXHIBITS = "run.json", "data_hashes.json", "exhibits.npz"
 PREDICTIONS, VAL_PREDICTIONS = "predictions.parquet", "val_predictions.parquet"
 SPLITS, CURVES, CONFIG, SIGNATURE = "splits.parquet", "curves.parquet", "config.yaml", "signature"
-PROBES = "probes.parquet"
+PROBES, PREDICTIONS_PAGE = "probes.parquet", "predictions.html"
 WEIGHTS = ("training/weights.pt", "training/model.ckpt")  # of a network
 
 
@@ -48,7 +48,7 @@ class Summary:
     versions: dict[str, str]
     aeroexp_version: str
     machine: str
-    resources: dict[str, Any]  # the device, precision and threads that the profile came to there
+    resources: dict[str, Any]  # the device, precision and threads there; any GPU's name and memory
     conditions: list[str]
     metrics: dict[str, float]
     budgets: dict[str, str]
@@ -139,3 +139,17 @@ class Record:
 
     def table(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(io.BytesIO(self.read(name)))
+
+
+class Scored:
+    """A base for whatever stands for a finished run."""
+
+    record: Record
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.record.summary.metrics
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self.record.predictions

@@ -1,15 +1,14 @@
 """Runs in MLflow: finding finished ones, and recording new ones so that a crash loses nothing."""
 
-import os
 import platform
 import re
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
@@ -17,13 +16,17 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import cache_dir, digest
-from aeroexp.store.database import Database
+from aeroexp.store import writer
+from aeroexp.store.database import Database, blank
+from aeroexp.store.location import chosen_uri, prepare_if_new, sqlite_file
 from aeroexp.store.record import FORMAT, PREDICTIONS, SUMMARY, Record
 from aeroexp.store.secrets import masked, passwords_in
 from aeroexp.store.tags import COMPLETE, FINGERPRINT, HOST, STORE_FORMAT
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 class MissingRun(UserError):
@@ -64,14 +67,35 @@ class _Client:
             raise UserError(f"MLflow failed: {cause}") from None if secret else error
 
 
+def _by_the_writer(method: _Method) -> _Method:
+    """Where the store has a writer, the method runs there, and this process needs no MLflow."""
+
+    @wraps(method)
+    def call(store: "Store", *arguments: Any) -> Any:
+        if store.writer:
+            return store.writer.submit(call, store, *arguments).result()
+        return method(store, *arguments)
+
+    return cast(_Method, call)
+
+
+def load_mlflow() -> None:
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+
+
+def load_mlflow_and_its_schema() -> None:
+    load_mlflow()
+    blank()
+
+
 class Store:
     """`mlruns/mlflow.db` in the working folder, unless `MLFLOW_TRACKING_URI` names another."""
 
     def __init__(self, uri: str | None = None) -> None:
-        uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlruns/mlflow.db"
+        uri = uri or chosen_uri()
         self.database: Database | None = None
-        if uri.startswith("sqlite:///"):
-            self.database = Database(Path(uri.removeprefix("sqlite:///")).absolute())
+        if file := sqlite_file(uri):
+            self.database = Database(file)
             uri = f"sqlite:///{self.database.path}"
         self.uri = uri
         self.address = masked(uri, uri)  # the form to show, or to write to a file
@@ -90,6 +114,21 @@ class Store:
         if self.database:
             self.database.create()
         return cast("MlflowClient", _Client(self.uri))
+
+    def start_writer(self) -> None:
+        """Have another process make ready to record runs. A server is written to from this one."""
+        if self.database:
+            prepare_if_new()
+            writer.start(f"{__name__}:load_mlflow")
+
+    @property
+    def writer(self) -> "writer.Writer | None":
+        return writer.current() if self.database else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self.database:
+            raise TypeError("A server's address may hold a password, so it is never pickled.")
+        return Store, (f"sqlite:///{self.database.path}",)
 
     # Finding runs
 
@@ -114,6 +153,8 @@ class Store:
 
     def search(self, where: str = "", experiment: str | None = None) -> list[Record]:
         """The complete runs that pass an MLflow filter, newest first."""
+        if self.database and not where:
+            return [self.record(*row) for row in self.database.results(experiment)]
         return [
             self.record(run.info.run_id, run.info.artifact_uri)
             for run in self.mlflow_runs(where, experiment)
@@ -135,7 +176,12 @@ class Store:
 
     def link(self, run_id: str) -> str:
         """The run's page, relative to MLflow's UI."""
-        return f"#/experiments/{self.client.get_run(run_id).info.experiment_id}/runs/{run_id}"
+        return f"#/experiments/{self.experiment_of(run_id)}/runs/{run_id}"
+
+    def experiment_of(self, run_id: str) -> str:
+        if self.database:
+            return self.database.experiment_of(run_id)
+        return self.client.get_run(run_id).info.experiment_id
 
     def _with_prefix(self, prefix: str) -> list[tuple[str, str]]:
         if self.database:
@@ -176,7 +222,7 @@ class Store:
     def claim(self, fingerprint: str) -> BaseFileLock | None:
         """A lock on this job, or None if another process has it. It is released at exit."""
         lock = self.claimed(fingerprint)
-        with suppress(Timeout):
+        with suppress(Timeout), self.storing(fingerprint).acquire(blocking=False):
             lock.acquire(blocking=False)
             return lock
         return None
@@ -184,6 +230,10 @@ class Store:
     def claimed(self, fingerprint: str) -> BaseFileLock:
         """The same lock, waited for in a `with` block."""
         return FileLock(self.notes / "claims" / fingerprint)
+
+    def storing(self, fingerprint: str) -> BaseFileLock:
+        """Held while a result is stored, which a writer goes on with if its command is killed."""
+        return self.claimed(f"{fingerprint}.storing")
 
     def mark_crashed_runs(self, on_a_cluster: Collection[str]) -> None:
         """End as KILLED each RUNNING run that has no process, but for those with these ids."""
@@ -193,15 +243,25 @@ class Store:
         for run_id, _, _ in self.tagged(tag, values, "RUNNING"):
             if run_id in on_a_cluster:
                 continue
-            if lock := self.claim(self.client.get_run(run_id).data.tags[FINGERPRINT]):
-                if self.is_open(run_id):
-                    self.client.set_terminated(run_id, "KILLED")
+            if lock := self.claim(self._fingerprint_of(run_id)):
+                self._end_as_killed(run_id)
                 lock.release()
 
+    @_by_the_writer
+    def _fingerprint_of(self, run_id: str) -> str:
+        return self.client.get_run(run_id).data.tags[FINGERPRINT]
+
+    @_by_the_writer
+    def _end_as_killed(self, run_id: str) -> None:
+        if self.is_open(run_id):
+            self.client.set_terminated(run_id, "KILLED")
+
+    @_by_the_writer
     def is_open(self, run_id: str) -> bool:
         info = self.client.get_run(run_id).info
         return (info.status, info.lifecycle_stage) == ("RUNNING", "active")
 
+    @_by_the_writer
     def start(
         self, experiment: str, name: str, params: Mapping[str, Any], tags: Mapping[str, str]
     ) -> str:
@@ -214,13 +274,15 @@ class Store:
         self.client.log_batch(run.info.run_id, params=flat)
         return run.info.run_id
 
-    def log(self, run_id: str, points: Iterable[tuple[str, int, float]]) -> None:
+    @_by_the_writer
+    def log(self, run_id: str, points: Sequence[tuple[str, int, float]]) -> None:
         from mlflow.entities import Metric
 
         now = int(time.time() * 1000)
         metrics = [Metric(_key(name), value, now, step) for name, step, value in points]
         self.client.log_batch(run_id, metrics)
 
+    @_by_the_writer
     def name_dataset(self, run_id: str, name: str, data_hash: str) -> None:
         """Fill the Dataset column of MLflow's table of runs."""
         from mlflow.entities import Dataset, DatasetInput
@@ -229,6 +291,7 @@ class Store:
             dataset = Dataset(name, data_hash[:8], "local", "{}")
             self.client.log_inputs(run_id, [DatasetInput(dataset, [])])
 
+    @_by_the_writer
     def finish(
         self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str], last: Sequence[str]
     ) -> None:
@@ -248,11 +311,15 @@ class Store:
     def abandon(self, run_id: str, status: str, reason: str) -> None:
         """End a run as FAILED or KILLED. If even that fails, the next command marks it."""
         with suppress(Exception):
-            self.client.set_terminated(run_id, status)
-            self.client.log_text(run_id, masked(reason, self.uri), "error.txt")
+            self._abandon(run_id, status, masked(reason, self.uri))
+
+    @_by_the_writer
+    def _abandon(self, run_id: str, status: str, reason: str) -> None:
+        self.client.set_terminated(run_id, status)
+        self.client.log_text(run_id, reason, "error.txt")
 
     def _experiment(self, name: str) -> str:
-        if self.client.get_experiment_by_name(name) is None:
+        if (experiment := self.client.get_experiment_by_name(name)) is None:
             folder = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:60]
             location = (self.database.artifacts / folder).as_uri() if self.database else None
             tags = {
@@ -261,7 +328,7 @@ class Store:
             }
             with suppress(UserError):  # another process may just have made it
                 self.client.create_experiment(name, location, tags)
-        experiment = self.client.get_experiment_by_name(name)
+            experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
             raise UserError(f"MLflow cannot create an experiment named '{name}'.")
         if experiment.lifecycle_stage != "active":

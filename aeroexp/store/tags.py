@@ -3,6 +3,8 @@
 COMPLETE = "aeroexp.complete"  # holds the fingerprint; written after all else that the run has
 FINGERPRINT, FIT, REPEAT = "aeroexp.fingerprint", "aeroexp.fit", "aeroexp.slot"
 REPORT, HOST, STORE_FORMAT = "aeroexp.report", "aeroexp.host", "aeroexp.format"
+NAME, SWEEP = "aeroexp.name", "aeroexp.sweep"  # its name in full, and the runs that it came with
+DESCRIPTION = "mlflow.note.content"
 _FAMILIES = {"aeroexp", "mlflow", "resources", "budget", "version"}
 _SINGLE = {"data_hash", "code_hash", "machine", "timing", "run_ids"}
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aeroexp.store.record import CURVES, EXHIBITS, Record
+from aeroexp.store.record import CURVES, EXHIBITS, Record, Scored
 from aeroexp.tasks.drawing import NothingToDraw, Style
 
 
 @dataclass
-class LabelledRun:
+class LabelledRun(Scored):
     """A `tasks.drawing.RunView`."""
 
     record: Record
@@ -28,14 +28,6 @@ class LabelledRun:
     @property
     def config(self) -> Mapping[str, Any]:
         return self.record.summary.config
-
-    @property
-    def metrics(self) -> Mapping[str, float]:
-        return self.record.summary.metrics
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        return self.record.predictions
 
     @cached_property
     def curves(self) -> pd.DataFrame:

@@ -167,7 +167,7 @@ def test_the_store_opens_whole_after_its_folder_moves(own, project, monkeypatch)
     artifacts = {each.path for each in client.list_artifacts(first.run_id)}
     assert {"config.yaml", "predictions.parquet", "method.pkl", "figures", "source"} <= artifacts
     run = client.get_run(first.run_id)
-    assert run.info.run_name == "quick on image_folder root=images copy_threshold=None, seed 0"
+    assert run.info.run_name == "seed0 quick images copy_threshold=None"
     assert run.data.params["method.weight"] == "1.0"
     assert run.data.metrics["accuracy"] == first.metrics["accuracy"]
     assert not project.exists()

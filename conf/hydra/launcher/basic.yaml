@@ -1,2 +1,2 @@
-# One job after another, in this process.
-_target_: aeroexp.runner.launchers.Serial
+# One job after another, in this process. With several GPUs, a worker process on each.
+_target_: aeroexp.runner.launchers.Basic
