@@ -21,7 +21,7 @@ from aeroexp.runner.launchers import Serial
 from aeroexp.runner.plan import Job
 from aeroexp.store.record import Record
 from aeroexp.store.store import Store
-from aeroexp.store.tags import FINGERPRINT, REPORT
+from aeroexp.store.tags import FINGERPRINT, REPORT, SWEEP
 
 log = logging.getLogger("aeroexp")
 
@@ -116,7 +116,7 @@ def _keep(store: Store, report: Report, files: dict[str, bytes]) -> str:
     params = {"preset": experiment.preset, "seeds": experiment.seeds}
     with store.claimed(key):
         name = f"report: {experiment.name}" + f" ({experiment.preset})" * bool(experiment.preset)
-        run_id = store.start(experiment.name, name, params, {FINGERPRINT: key})
+        run_id = store.start(experiment.name, name, params, {FINGERPRINT: key, SWEEP: "reports"})
         store.log(run_id, [(f"claims/{verdict}", 0, n) for verdict, n in report.verdicts().items()])
         tags = {"mlflow.note.content": note + "\n".join(links), "run_ids": " ".join(runs)}
         store.finish(run_id, files, tags, (REPORT, key))
