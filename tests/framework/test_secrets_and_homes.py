@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from aeroexp.runner.launchers import Serial
+from aeroexp.store import server
 from aeroexp.store.secrets import masked
 from aeroexp.store.store import Store
 
@@ -43,15 +44,13 @@ def test_no_message_shows_the_password(own, spawn, monkeypatch, closed_port, sch
     assert output.startswith("aeroexp: ") and PASSWORD not in output
 
 
-def test_the_ui_keeps_the_password_off_the_screen_and_its_command_line(project, cli, monkeypatch):
-    commands = []
-    monkeypatch.setattr(os, "execv", lambda _, command: commands.append(command))
-    monkeypatch.setattr(os, "environ", dict(os.environ))
+def test_the_ui_keeps_the_password_off_the_screen(project, cli, monkeypatch, closed_port):
+    monkeypatch.setattr(server, "serve", pytest.fail)
     for scheme in ("https", "postgresql"):
-        os.environ["MLFLOW_TRACKING_URI"] = f"{scheme}://me:{PASSWORD}@lab.example/x"
-        assert PASSWORD not in cli("ui")[1]
-    assert len(commands) == 1 and PASSWORD not in str(commands)
-    assert PASSWORD in os.environ["MLFLOW_BACKEND_STORE_URI"]
+        uri = f"{scheme}://me:{PASSWORD}@127.0.0.1:{closed_port}/x"
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+        output = cli("ui", "--port", "0")[1]
+        assert output and PASSWORD not in output
 
 
 def test_a_job_as_a_cluster_stores_it_has_no_password(own, cli, monkeypatch):
