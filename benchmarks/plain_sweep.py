@@ -1,58 +1,71 @@
-"""The peer of a sweep: Hydra, scikit-learn and MLflow, joined as people usually join them.
+"""The peer of `aeroexp run`: Hydra, scikit-learn and MLflow, as people usually join them.
 
-It borrows aeroexp's features and buckets, so the work is the same, but each job starts from the
-files and solves its SVMs with LinearSVC.
+It fits the estimator that aeroexp is given, on the same features and as large a training part.
+It looks for no near-copies, takes no fingerprints and draws no figure.
 """
 
-from dataclasses import dataclass
+import functools
+import pickle
+import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import cv2
 import hydra
 import mlflow
 import numpy as np
+import pandas as pd
 from hydra.core.config_store import ConfigStore
 from sklearn.model_selection import train_test_split
-from sklearn.svm import LinearSVC
-
-from aeroexp.io.images import read_image
-from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.methods.features import features_named
-from aeroexp.tasks.classification.methods.ssim_buckets import SsimBuckets
 
 
 @dataclass
 class Config:
     root: str = ""
-    features: str = "hog"
-    buckets: int = 1
-    C: float = 1.0
+    size: int = 32
+    estimator: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
+    read_once: bool = False  # keeps the images in memory from one job to the next
 
 
 ConfigStore.instance().store("config", Config)
 
 
+def thumbnail(path: Path, size: int) -> np.ndarray:
+    image = cv2.resize(cv2.imread(str(path)), (size, size), interpolation=cv2.INTER_AREA)
+    values = image.ravel().astype(np.float32)
+    values -= values.mean()
+    return values / np.linalg.norm(values)
+
+
+def load(root: str, size: int) -> tuple[list[Path], np.ndarray, np.ndarray]:
+    paths = sorted(Path(root).glob("*/*"))
+    labels = np.array([path.parent.name for path in paths])
+    return paths, labels, np.array([thumbnail(path, size) for path in paths])
+
+
+load_once = functools.cache(load)
+
+
 @hydra.main(version_base=None, config_name="config")
 def main(config: Config) -> None:
-    paths = [p for p in sorted(Path(config.root).rglob("*.jpg")) if "BACKGROUND" not in str(p)]
-    labels = np.array([path.parent.name for path in paths])
-    images = Images.of([read_image(path) for path in paths])
-    rows = np.arange(len(paths))
-    train, test = train_test_split(rows, test_size=0.5, stratify=labels, random_state=config.seed)
-    vectors = features_named(config.features).fit(images[train], config.seed).transform(images)
-    members = np.zeros(len(paths), int)
-    if config.buckets > 1:
-        buckets = SsimBuckets(config.buckets, seed=config.seed)
-        members[train], members[test] = buckets.cluster(images[train]), buckets.assign(images[test])
-    correct = 0
-    for bucket in np.unique(members[test]):
-        fit, held = train[members[train] == bucket], test[members[test] == bucket]
-        machine = LinearSVC(C=config.C).fit(vectors[fit], labels[fit])
-        correct += (machine.predict(vectors[held]) == labels[held]).sum()
-    mlflow.set_tracking_uri("sqlite:///plain.db")
-    with mlflow.start_run():
-        mlflow.log_params(dict(config))
-        mlflow.log_metric("accuracy", correct / len(test))
+    paths, labels, vectors = (load_once if config.read_once else load)(config.root, config.size)
+    rows, seed = np.arange(len(paths)), config.seed
+    rest, test = train_test_split(rows, test_size=0.2, stratify=labels, random_state=seed)
+    train, val = train_test_split(rest, test_size=0.15, stratify=labels[rest], random_state=seed)
+    model = hydra.utils.instantiate(config.estimator).fit(vectors[train], labels[train])
+    predicted = model.predict(vectors[test])
+
+    mlflow.set_tracking_uri("sqlite:///mlflow.db")
+    with mlflow.start_run(), tempfile.TemporaryDirectory() as folder:
+        mlflow.log_params({"size": config.size, "seed": config.seed, **config.estimator})
+        mlflow.log_metric("accuracy", np.mean(predicted == labels[test]))
+        mlflow.log_metric("val/accuracy", model.score(vectors[val], labels[val]))
+        table = {"path": [paths[row] for row in test], "label": labels[test]}
+        pd.DataFrame({**table, "predicted": predicted}).to_csv(Path(folder, "predictions.csv"))
+        Path(folder, "model.pkl").write_bytes(pickle.dumps(model))
+        mlflow.log_artifacts(folder)
 
 
 if __name__ == "__main__":
