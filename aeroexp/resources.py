@@ -1,14 +1,15 @@
 """What the running job may use. The runner sets it from the hardware profile."""
 
 import contextvars
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+_AHEAD = 6  # results that may wait in memory, besides one for each core
 
 
 @dataclass(frozen=True)
@@ -48,5 +49,32 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     pool = ThreadPoolExecutor(workers, initializer=_inside_map.set, initargs=(True,))
     try:
         return list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map`, lazily and in order. The caller's work between two results keeps its cores.
+
+    The job's spare cores work ahead, and the caller joins them whenever it would have to wait.
+    """
+    spare, depth = _current.workers - _current.threads, _AHEAD + _current.workers
+    if spare <= 0:
+        for start in range(0, len(items), depth):
+            yield from thread_map(function, items[start : start + depth])
+        return
+    pool, pending = ThreadPoolExecutor(spare), dict[int, Future[R]]()
+    done: dict[int, R] = {}
+    try:
+        for turn in range(len(items)):
+            for later in range(turn + len(pending) + len(done), min(turn + depth, len(items))):
+                pending[later] = pool.submit(function, items[later])
+            for later in list(pending):
+                if turn in done or pending[turn].done():
+                    break
+                if pending[later].cancel():
+                    del pending[later]
+                    done[later] = function(items[later])
+            yield done.pop(turn) if turn in done else pending.pop(turn).result()
     finally:
         pool.shutdown(cancel_futures=True)

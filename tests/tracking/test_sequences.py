@@ -1,9 +1,13 @@
 import shutil
+import time
 
 import numpy as np
 import pytest
 
+from aeroexp import resources
 from aeroexp.errors import UserError
+from aeroexp.resources import Resources
+from aeroexp.tasks.tracking import usage
 from aeroexp.tasks.tracking.augmentation import SeaShake
 from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
@@ -127,3 +131,33 @@ def test_generated_boxes_fit_their_masks_and_groups():
         box = np.array([columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1])
         assert overlap(box, target.boxes[39]) > 0.85
     np.testing.assert_array_equal(next(sequence.frames()), next(sequence.frames()))
+
+
+@pytest.mark.parametrize(("threads", "workers"), [(1, 1), (1, 2), (1, 5), (3, 3)])
+def test_reading_ahead_keeps_the_order_and_stays_a_few_items_ahead(threads, workers):
+    read, pauses = [], np.random.default_rng(workers).uniform(0, 0.002, 60)
+
+    def slowly(number):
+        time.sleep(pauses[number])
+        read.append(number)
+        return number
+
+    with resources.using(Resources(threads=threads, workers=workers)):
+        for turn, number in enumerate(resources.read_ahead(slowly, range(60))):
+            assert number == turn and max(read) < turn + 12
+    assert sorted(read) == list(range(60))
+
+
+def test_frames_that_are_cut_short_are_all_named_before_a_run(make_sequence):
+    folder = make_sequence()
+    for name, kept in (("frame3.png", 100), ("frame9.png", 0)):
+        (folder / "img" / name).write_bytes((folder / "img" / name).read_bytes()[:kept])
+    first, second = SequenceFolder(folder).problems()[:2]
+    assert "frame3.png" in first and "frame9.png" in second
+
+
+def test_a_frame_that_is_damaged_inside_is_named_when_it_is_read(make_sequence):
+    frame = (folder := make_sequence()) / "img" / "frame5.png"
+    frame.write_bytes(frame.read_bytes()[:60] + frame.read_bytes()[-12:])
+    with pytest.raises(UserError, match=r"frame5\.png"):
+        usage.inspect(SequenceFolder(folder))

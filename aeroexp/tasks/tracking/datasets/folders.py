@@ -1,10 +1,12 @@
 """Sequences on disk: a folder each, with frames or a video, and box files."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +18,7 @@ from aeroexp.io import depth
 from aeroexp.io.files import files_in, subfolders
 from aeroexp.io.images import fit_ranges, images_in, read_image, read_mask, unreadable
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames, video_ranges
-from aeroexp.resources import thread_map
+from aeroexp.resources import read_ahead
 from aeroexp.tasks.development import Selection, TestOn, select
 from aeroexp.tasks.subsets import shuffled
 from aeroexp.tasks.tracking.datasets.annotations import (
@@ -29,7 +31,7 @@ from aeroexp.tasks.tracking.sequences import Sequence
 from aeroexp.tasks.tracking.trials import Protocol
 
 _FRAME_FOLDERS = ("img", "img1", "imgs", "images", "frames", "color")
-_BATCH = 8  # frames
+_ENDINGS = {b"\xff\xd8\xff": b"\xff\xd9", b"\x89PN": b"IEND\xaeB`\x82"}  # by a file's first bytes
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,10 @@ class Footage:
             yield from islice(read_frames(self.files[0]), chosen.start, chosen.stop)
             return
         files, shape, read = self.files[chosen], None, partial(read_image, ranges=self.ranges)
-        # In batches rather than in the background, where decoding would slow a timed tracker.
-        for start in range(0, len(files), _BATCH):
-            batch = files[start : start + _BATCH]
-            for path, frame in zip(batch, thread_map(read, batch), strict=True):
-                if frame.shape != (shape := shape or frame.shape):
-                    raise UserError(f"{path} is not of the size of the frames before it.")
-                yield frame
+        for path, frame in zip(files, read_ahead(read, files), strict=True):
+            if frame.shape != (shape := shape or frame.shape):
+                raise UserError(f"{path} is not of the size of the frames before it.")
+            yield frame
 
 
 class SequenceFolder(SequenceDataset):
@@ -122,13 +121,13 @@ class SequenceFolder(SequenceDataset):
         ]
 
     def problems(self) -> list[str]:
+        """Only doubtful frames are decoded, since decoding all would double a run's time."""
         messages = []
         for name, folder in self._folders.items():
             try:
                 footage = Footage.at(folder)
-                messages += unreadable(
-                    _mask_files(folder) + ([] if footage.is_video else footage.files)
-                )
+                frames = [] if footage.is_video else filterfalse(_looks_whole, footage.files)
+                messages += unreadable([*_mask_files(folder), *frames])
                 self._read(name, folder)
             except UserError as error:
                 messages.append(str(error))
@@ -222,6 +221,15 @@ def _refuse_unannotated(folder: Path, annotated: set[Path]) -> None:
                 "to use in dataset.only."
             )
         _refuse_unannotated(inner, annotated)
+
+
+def _looks_whole(path: Path) -> bool:
+    """Whether it begins and ends as a JPEG or a PNG does."""
+    with suppress(OSError, KeyError), path.open("rb") as file:
+        ending = _ENDINGS[file.read(3)]
+        file.seek(-len(ending), os.SEEK_END)
+        return file.read() == ending
+    return False
 
 
 def _mask_files(folder: Path) -> list[Path]:
