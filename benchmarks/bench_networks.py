@@ -19,7 +19,7 @@ from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.methods.sift_hu_svm import SiftHuSvm
 from aeroexp.tasks.classification.networks.densenet_classifier import DenseNetClassifier
 from aeroexp.tasks.classification.networks.densenet_classifier.network import CenterLoss, DenseNet
-from aeroexp.tasks.classification.networks.pixels import as_tensor
+from aeroexp.tasks.classification.networks.pixels import as_floats, pixels_of
 from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
 from aeroexp.trainers.lightning import quiet
 from benchmarks.harness import Row, measure
@@ -100,7 +100,7 @@ def backbone_rows() -> Iterator[Row]:
     for count in (16, 160):
         images = Images.of(_aircraft(count)[0])
         ours = _natively(lambda images=images: list(backbone.embed(images, 168)))
-        theirs = partial(plain, as_tensor(images, 168)) if count < 100 else None
+        theirs = partial(plain, as_floats(pixels_of(images, 168))) if count < 100 else None
         if theirs:
             ours(), theirs()
         size = f"{count} images of 168 px"

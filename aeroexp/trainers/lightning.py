@@ -11,18 +11,17 @@
   function called in eval mode after each epoch, can give the value instead. With a `tolerance`,
   the latest epoch that comes so close to the best value is kept.
 - After each epoch `trainer.log` gets `train/loss` and all that the module logged.
-- `arguments` go to Lightning's `Trainer`. With `keep_as`, the run stores a checkpoint of that name.
+- `arguments` go to Lightning's `Trainer`. With `compiled`, which are arguments of `torch.compile`,
+  the training step is compiled. With `keep_as`, the run stores a checkpoint of that name.
 """
 
 import logging
 import signal
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -34,6 +33,7 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from aeroexp import resources
 from aeroexp.errors import UserError
 from aeroexp.seeding import preserved, rng_for
+from aeroexp.trainers.cpu import OwnCores, keeping_freed_memory
 from aeroexp.trainers.distributed import Ranks
 from aeroexp.trainers.epochs import EpochKeeper, EpochSeeds, Rules
 from aeroexp.trainers.measurements import Measurements
@@ -83,6 +83,7 @@ def fit_module(
     patience: int | None = None,
     stop_at_loss: float | None = None,
     arguments: Mapping[str, Any] | None = None,
+    compiled: Mapping[str, Any] | None = None,
     keep_as: str | None = None,
 ) -> None:
     """Train for `epochs`, or until `patience` epochs bring no better `monitor`, or until an
@@ -103,6 +104,12 @@ def fit_module(
                 stack.callback(vars(module).pop, "validation_step")
             if lightning.is_global_zero and lightning.world_size > 1:
                 stack.enter_context(ranks.others(lightning.world_size - 1, fit_quietly))
+            if compiled is not None:
+                vars(module)["training_step"] = _compile(module.training_step, compiled)
+                stack.callback(vars(module).pop, "training_step")
+            if allowed.device == "cpu" and lightning.world_size == 1:
+                stack.enter_context(keeping_freed_memory())
+                vars(lightning)["callbacks"].insert(0, stack.enter_context(OwnCores()))
             share = partial(_share_of, lightning.global_rank, lightning.world_size)
             lightning.fit(
                 module.train(),
@@ -124,6 +131,13 @@ def fit_module(
     deterministic = torch.are_deterministic_algorithms_enabled()
     fit(Ranks(), trainer)
     module.eval()
+
+
+def _compile(step: Callable[..., Any], arguments: Mapping[str, Any]) -> Callable[..., Any]:
+    try:
+        return torch.compile(step, **arguments)
+    except (TypeError, RuntimeError) as error:
+        raise UserError(f"torch.compile refuses method.compile: {error}") from error
 
 
 def lightning_trainer(
@@ -151,6 +165,10 @@ def lightning_trainer(
         ),
         "enable_model_summary": False,
         "num_sanity_val_steps": 0,
+        # A GPU's fastest kernels add up in any order, so one seed would give many results.
+        "deterministic": "warn"
+        if allowed.device == "cuda" and not given.get("benchmark")
+        else None,
     }
     try:
         lightning = pl.Trainer(
@@ -182,22 +200,12 @@ def _listed(value: Any) -> list[Any]:
 def _share_of(rank: int, count: int, batches: Sequence[Any]) -> Sequence[Any]:
     """As many for each rank, with the first few repeated if need be."""
     places = range(rank, len(batches) + (-len(batches) % count), count)
-    return batches if count == 1 else Batches(lambda place: batches[place % len(batches)], places)
-
-
-def prefetched(batches: Sequence[Any], ahead: int = 3) -> Iterator[Any]:
-    """The batches in order, made on other threads while the earlier ones are in use."""
-    pool = ThreadPoolExecutor(ahead)
-    pending: deque[Future[Any]] = deque()
-    try:
-        for index in range(len(batches)):
-            pending.append(pool.submit(batches.__getitem__, index))
-            if len(pending) > ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    whole = (
+        batches
+        if isinstance(batches, Batches)
+        else Batches(batches.__getitem__, range(len(batches)))
+    )
+    return replace(whole, parts=[whole.parts[place % len(whole)] for place in places])
 
 
 class _Loader:
@@ -208,9 +216,7 @@ class _Loader:
         return self._count
 
     def __iter__(self) -> Iterator[Any]:
-        # On a CPU the training step has every core, and another thread would only stall it.
-        on_gpu = resources.current().device == "cuda"
-        yield from prefetched(self._batches()) if on_gpu else self._batches()
+        yield from self._batches()
 
 
 @contextmanager

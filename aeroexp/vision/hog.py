@@ -9,11 +9,12 @@ from numba import float32, njit
 from aeroexp.vision.greyscale import grey
 
 _kernel = functools.partial(njit, cache=True, nogil=True, fastmath=True, error_model="numpy")
-_CLIP = 0.2  # of L2-Hys
+CELL, BINS, BLOCK, GAMMA = 16, 9, 2, 0.5
+CLIP = 0.2  # of L2-Hys
 
 
 def hog(
-    image: np.ndarray, cell: int = 16, bins: int = 9, block: int = 2, gamma: float = 0.5
+    image: np.ndarray, cell: int = CELL, bins: int = BINS, block: int = BLOCK, gamma: float = GAMMA
 ) -> np.ndarray:
     """The descriptor of a `uint8` image: L2-Hys blocks of `block`² cells, one cell apart.
 
@@ -25,7 +26,11 @@ def hog(
 
 
 def cell_histograms(
-    image: np.ndarray, cell: int = 16, bins: int = 9, gamma: float = 0.5, signed: bool = False
+    image: np.ndarray,
+    cell: int = CELL,
+    bins: int = BINS,
+    gamma: float = GAMMA,
+    signed: bool = False,
 ) -> np.ndarray:
     """Mean gradient magnitude by cell and orientation: (H // cell, W // cell, bins).
 
@@ -112,7 +117,7 @@ def _blocks(cells: np.ndarray, block: int) -> np.ndarray:
                 source, target = lines[row + line, column * bins :], values[line * run :]
                 for i in range(run):
                     target[i] = source[i]
-            for ceiling in (float32(_CLIP), float32(1)):
+            for ceiling in (float32(CLIP), float32(1)):
                 energy = float32(1e-8)
                 for i in range(len(values)):
                     energy += values[i] * values[i]

@@ -27,3 +27,4 @@ scheduler: null # a partial _target_, in place of schedule; optimizer may be one
 scheduler_interval: auto # step or epoch
 init_from: null # a run's id, or a file of weights, to start from
 trainer: {} # any arguments of Lightning's Trainer
+compile: null # or arguments of torch.compile: {} or, for CUDA graphs, {mode: reduce-overhead}

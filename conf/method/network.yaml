@@ -11,6 +11,7 @@ stop_at_loss: null # stop once an epoch's mean training loss is this low
 init_from: null # a run's id, or a file of weights, to start from
 normalize: auto # {mean: [...], std: [...]}, or null; auto is a timm or torchvision model's own
 trainer: {} # any arguments of Lightning's Trainer, as in method.trainer.gradient_clip_val=0.5
+compile: null # or arguments of torch.compile: {} or, for CUDA graphs, {mode: reduce-overhead}
 
 # For a plain module. A LightningModule brings its own loss and optimiser.
 optimizer: adamw # sgd, or a partial: {_target_: torch.optim.RMSprop, _partial_: true}

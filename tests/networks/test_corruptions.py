@@ -69,7 +69,9 @@ def test_salt_and_pepper_hits_the_named_share_of_pixels(hundredths):
 
 
 def test_a_quarter_turn_matches_numpy():
-    assert np.array_equal(corruptions.rotate(TEXTURE, 90), np.rot90(TEXTURE))
+    assert np.array_equal(
+        corruptions.warp(TEXTURE, corruptions.turn(len(TEXTURE), 90)), np.rot90(TEXTURE)
+    )
 
 
 def test_a_test_image_depends_only_on_seed_image_and_condition():

@@ -32,7 +32,7 @@ def test_forty_layers_lead_to_196_and_3600_features(stride):
     network = method._build(10).eval()
     weighted = [m for m in network.modules() if isinstance(m, nn.Conv2d | nn.Linear)]
     assert weighted.index(network.feature_layer) + 1 == 40
-    pixels, hog = method._inputs(Images.of([np.zeros((200, 150, 3), np.uint8)]))
+    pixels, hog = method._inputs(*method._with_extras(torch.zeros(1, 176, 176, 3).byte()))
     assert pixels.shape == (1, 3, 176, 176) and hog.shape == (1, 3600)
     assert network.joined(pixels, hog).shape == (1, 196 + 3600)
     assert DenseNet(10, stem_stride=stride).eval().joined(pixels).shape == (1, 196)

@@ -1,6 +1,8 @@
+import os
 import signal
-import threading
+import sys
 
+import psutil
 import pytest
 import pytorch_lightning as pl
 import torch
@@ -8,7 +10,9 @@ from torch import nn
 
 from aeroexp import clock
 from aeroexp.errors import UserError
-from aeroexp.trainers.lightning import Batches, prefetched, seeded
+from aeroexp.resources import Resources
+from aeroexp.runner.hardware import cores, limited
+from aeroexp.trainers.lightning import Batches, seeded
 from aeroexp.trainers.trainer import Trainer
 
 
@@ -122,7 +126,19 @@ def test_a_fit_prints_and_leaves_nothing_even_under_slurm(project, capfd, recwar
     assert torch.equal(state, torch.get_rng_state())
 
 
-def test_prefetching_keeps_the_order_and_leaves_the_main_thread_free():
-    made = list(prefetched(Batches(lambda i: (i, threading.current_thread()), range(20))))
-    assert [index for index, _ in made] == list(range(20))
-    assert threading.main_thread() not in {thread for _, thread in made}
+@pytest.mark.skipif(sys.platform != "linux" or cores() < 2, reason="needs Linux and two cores")
+def test_a_step_keeps_each_thread_on_its_own_core_and_all_are_released():
+    def masks():
+        return [os.sched_getaffinity(thread.id) for thread in psutil.Process().threads()]
+
+    class Watching(Regression):
+        def training_step(self, batch, index):
+            if self.training:
+                self.bound = sorted(min(mask) for mask in masks() if len(mask) == 1)
+            return super().training_step(batch, index)
+
+    everywhere, module = os.sched_getaffinity(0), Watching()
+    with limited(Resources(threads=len(everywhere))):
+        fit(module, epochs=1)
+    assert module.bound == sorted(everywhere)
+    assert all(mask == everywhere for mask in masks())

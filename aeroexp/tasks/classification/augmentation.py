@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -50,6 +50,30 @@ def parse_condition(name: str) -> Corruption:
     )
 
 
+class Draw(NamedTuple):
+    """What happens to one training image in one epoch, in this order."""
+
+    mirrored: bool
+    matrix: np.ndarray
+    light: corruptions.Light | None
+    corruption: Corruption
+    rng: np.random.Generator  # for the corruption
+
+
+@dataclass(frozen=True)
+class TrainingImage:
+    """Calling it makes the image. A GPU takes only its `draw`, and makes whole batches."""
+
+    source: Callable[[], np.ndarray]
+    draw: Callable[[], Draw]
+    size: int
+
+    def __call__(self) -> np.ndarray:
+        image, (mirrored, matrix, light, (kind, strength), rng) = self.source(), self.draw()
+        image = corruptions.warp(cv2.flip(image, 1) if mirrored else image, matrix)
+        return _KINDS[kind](corruptions.recolour(image, light) if light else image, strength, rng)
+
+
 @dataclass(kw_only=True, eq=False)
 class Corruptions:
     """Every image is first brought to `size`, so a strength means the same on any dataset."""
@@ -88,29 +112,27 @@ class Corruptions:
 
     def train(self, item: Item, epoch: int) -> Item:
         """The image turned and corrupted afresh for this epoch."""
-        return Item(item.id, item.key and BY_PIXELS, partial(self._training_image, item, epoch))
+        source, draw = partial(self._source, item), partial(self._draw, item.id, epoch)
+        return Item(item.id, item.key and BY_PIXELS, TrainingImage(source, draw, self.size))
 
     def test(self, item: Item, condition: str) -> Item:
         """The image under `condition`: the same for every method, in any order."""
         return Item(item.id, item.key and BY_PIXELS, partial(self._test_image, item, condition))
 
-    def _training_image(self, item: Item, epoch: int) -> np.ndarray:
-        image, rng = self._source(item), rng_for(self.seed, "train", epoch, item.id)
-        if self.flips and rng.integers(2):
-            image = cv2.flip(image, 1)
+    def _draw(self, name: str, epoch: int) -> Draw:
+        rng = rng_for(self.seed, "train", epoch, name)
+        mirrored = bool(self.flips and rng.integers(2))
         degrees = (
             rng.uniform(0, 360) if self.rotations == "any" else rng.choice(self.rotations or [0])
         )
         scale = (1 + self.zoom) ** rng.uniform(-1, 1)
         shift = self.size * self.shift * rng.uniform(-1, 1, 2)
-        image = corruptions.rotate(image, degrees, scale, shift)
-        if self.colour:
-            image = corruptions.recolour(image, self.colour, rng)
+        matrix = corruptions.turn(self.size, degrees, scale, shift)
+        light = corruptions.Light.random(self.colour, rng) if self.colour else None
         # Drawn without replacement: an image meets every corruption before it meets one again.
         lap, turn = divmod(epoch, len(self._menu))
-        order = rng_for(self.seed, "order", lap, item.id).permutation(len(self._menu))
-        kind, strength = self._menu[order[turn]]
-        return _KINDS[kind](image, strength, rng)
+        order = rng_for(self.seed, "order", lap, name).permutation(len(self._menu))
+        return Draw(mirrored, matrix, light, self._menu[order[turn]], rng)
 
     def _test_image(self, item: Item, condition: str) -> np.ndarray:
         kind, strength = parse_condition(condition)

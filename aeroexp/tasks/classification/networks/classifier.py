@@ -8,6 +8,7 @@ targets as `targets.encode` gives them.
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -18,22 +19,24 @@ import torch
 from pydantic import PositiveInt
 from pytorch_lightning.utilities.model_helpers import is_overridden
 from torch import nn
+from torch.backends import cudnn
 
 from aeroexp import resources
 from aeroexp.errors import UserError, suggest
 from aeroexp.tasks.classification.images import Images
 from aeroexp.tasks.classification.networks import targets, zoo
+from aeroexp.tasks.classification.networks.feed import Chunked, Decoded, Tensors
 from aeroexp.tasks.classification.networks.initial_weights import load_into
-from aeroexp.tasks.classification.networks.pixels import as_tensor
+from aeroexp.tasks.classification.networks.pixels import as_floats, pixels_of, sent
 from aeroexp.tasks.classification.networks.training import Recipe, Supervised
 from aeroexp.tasks.classification.networks.views import views_of, worth_averaging
 from aeroexp.tasks.classification.sampling import Sampler, group_weights
 from aeroexp.tasks.classification.scoring import TopScore
-from aeroexp.trainers.lightning import Batches, seeded
+from aeroexp.trainers.lightning import seeded
 from aeroexp.trainers.trainer import Trainer
 
-Tensors = tuple[torch.Tensor, ...]
-_SCORING_BATCH = 16
+_CPU_SCORING_BATCH = 16
+_CPU = torch.device("cpu")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -55,7 +58,15 @@ class TorchClassifier(Recipe, TopScore):
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the objects that only training needs, whose loading would run their code."""
-        state = vars(self) | {"trainer": None, "scheduler": None, "init_from": None}
+        state = vars(self) | {
+            "trainer": None,
+            "scheduler": None,
+            "init_from": None,
+            "compile": None,
+        }
+        for name, value in state.items():  # weights that were pickled on a GPU need one to load
+            if isinstance(value, nn.Module) and not all(p.is_cpu for p in value.parameters()):
+                state[name] = copy.deepcopy(value).cpu()
         return state | ({"optimizer": "adamw"} if callable(self.optimizer) else {})
 
     def _build(self, classes: int) -> nn.Module:
@@ -64,9 +75,13 @@ class TorchClassifier(Recipe, TopScore):
     def _learner(self) -> pl.LightningModule:
         return Supervised(self.network_, self)
 
-    def _inputs(self, images: Images) -> Tensors:
-        """The arguments of the network's `forward`."""
-        return (as_tensor(images, self.size).contiguous(),)
+    def _with_extras(self, pixels: torch.Tensor) -> Tensors:
+        """`uint8` images, and what else the network's `forward` takes for each."""
+        return (pixels,)
+
+    def _inputs(self, pixels: torch.Tensor, *others: torch.Tensor) -> Tensors:
+        """The same, with the images as `forward` takes them."""
+        return as_floats(pixels), *others
 
     def fit(
         self,
@@ -91,9 +106,15 @@ class TorchClassifier(Recipe, TopScore):
         if validation is not None and len(validation[1]):
             weights = group_weights(validation_groups, len(validation[1]))
             held = Images.of(validation[0]), targets.encode(validation[1], self.classes_), weights
+        decoded = Decoded(images, self.size)
 
         def make(draws: np.ndarray) -> Tensors:
-            return *self._inputs(sampler.images(draws)), truth[draws[:, 0]]
+            rows, device = draws[:, 0], learner.device
+            if images.redraw:
+                pixels = decoded.drawn(rows, sampler.images(draws), device)
+            else:
+                pixels = decoded.take(rows, device)
+            return *self._with_extras(pixels), sent(truth[rows], device)
 
         def log(values: Mapping[str, float], epoch: int) -> None:
             if "validation/accuracy" in values:
@@ -104,11 +125,12 @@ class TorchClassifier(Recipe, TopScore):
         self.accuracies_: list[float] = []
         replace(trainer, log=log).fit(
             learner,
-            lambda epoch: Batches(make, self._split(sampler.epoch(epoch))),
+            lambda epoch: Chunked(make, self._split(sampler.epoch(epoch)), self._inputs, self.size),
             epochs=self.epochs,
             patience=self.patience,
             stop_at_loss=self.stop_at_loss,
             arguments=self.trainer,
+            compiled=self.compile,
             keep_as="model.ckpt" if learner is self.network_ else None,
             **(self._selection(learner, *held) if held else {}),
         )
@@ -133,18 +155,31 @@ class TorchClassifier(Recipe, TopScore):
         four = targets.losses_of(self._logits(images), truth).numpy()
         self.views_ = 4 if worth_averaging(one, four, weights) else 1
 
-    def _scores(self, images: Images, truth: torch.Tensor, weights: np.ndarray) -> dict[str, float]:
-        scores = targets.scores_of(self._logits(images), truth, weights)
-        return {f"validation/{name}": value for name, value in scores.items()}
-
     def _selection(
         self, learner: pl.LightningModule, images: Images, truth: torch.Tensor, weights: np.ndarray
     ) -> dict[str, Any]:
         """The trainer's options for choosing among epochs on the validation images."""
-        options: dict[str, Any] = {"measure": lambda: self._scores(images, truth, weights)}
+        decoded, everything = Decoded(images, self.size), np.arange(len(images))
+
+        def make(rows: np.ndarray) -> Tensors:
+            device = learner.device
+            return *self._with_extras(decoded.take(rows, device)), sent(truth[rows], device)
+
+        def measure() -> dict[str, float]:
+            step = self._scoring_batch(learner.device)
+            parts = np.split(everything, range(step, len(images), step))
+            # A GPU validates in the training's precision. On a CPU that would gain little.
+            mixed = learner.trainer.precision_plugin.forward_context
+            logits = []
+            for *inputs, _ in Chunked(make, parts, self._inputs, self.size):
+                with torch.no_grad(), nullcontext() if learner.device == _CPU else mixed():
+                    logits.append(self.network_(*inputs))
+            scores = targets.scores_of(torch.cat(logits).cpu(), truth, weights)
+            return {f"validation/{name}": value for name, value in scores.items()}
+
+        options: dict[str, Any] = {"measure": measure}
         if is_overridden("validation_step", learner):
-            parts = self._split(np.arange(len(images)))
-            options["validation"] = Batches(lambda i: (*self._inputs(images[i]), truth[i]), parts)
+            options["validation"] = Chunked(make, self._split(everything), self._inputs, self.size)
         if not self.multi_label_:
             # An earlier epoch must win by a standard error, or a small set would pick a lucky one.
             error = 0.5 / np.sqrt(weights.sum())
@@ -154,6 +189,10 @@ class TorchClassifier(Recipe, TopScore):
     def _split(self, rows: np.ndarray) -> list[np.ndarray]:
         """Evenly sized batches, so that none is left with a single image."""
         return np.array_split(rows, max(min(-(-len(rows) // self.batch_size), len(rows) // 2), 1))
+
+    def _scoring_batch(self, device: torch.device) -> int:
+        """Without gradients, four batches take less memory than one does in training."""
+        return _CPU_SCORING_BATCH if device == _CPU else 4 * self.batch_size
 
     def _logits(self, images: Images) -> torch.Tensor:
         return self._apply(self.network_, images, len(self.classes_))
@@ -165,15 +204,16 @@ class TorchClassifier(Recipe, TopScore):
         device = torch.device(resources.current().device)
         if next(self.network_.parameters()).device.type != device.type:
             self.network_.to(device)
-        outputs = torch.empty(len(images), width)
-        step = _SCORING_BATCH // self.views_
+        outputs = torch.empty(len(images), width, device=device)
+        step = self._scoring_batch(device) // self.views_
         for start in range(0, len(images), step):
             views = views_of(images[start : start + step], self.views_)
-            inputs = self._inputs(Images(item for view in views for item in view.items))
-            with torch.no_grad():
-                each = layers(*(part.to(device) for part in inputs))
+            pixels = pixels_of(Images(item for view in views for item in view.items), self.size)
+            inputs = self._inputs(*(sent(part, device) for part in self._with_extras(pixels)))
+            with torch.no_grad(), cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+                each = layers(*inputs)
             outputs[start : start + step] = each.unflatten(0, (self.views_, -1)).mean(0)
-        return outputs
+        return outputs.cpu()
 
 
 @dataclass(kw_only=True, eq=False)
@@ -219,9 +259,11 @@ class NetworkClassifier(TorchClassifier):
         self.normalisation_ = expected if self.normalize == "auto" else self.normalize
         return network
 
-    def _inputs(self, images: Images) -> Tensors:
-        (pixels,) = super()._inputs(images)
-        return (zoo.normalised(pixels, self.normalisation_) if self.normalisation_ else pixels,)
+    def _inputs(self, pixels: torch.Tensor, *others: torch.Tensor) -> Tensors:
+        images = as_floats(pixels).contiguous()
+        return zoo.normalised(
+            images, self.normalisation_
+        ) if self.normalisation_ else images, *others
 
     def _learner(self) -> pl.LightningModule:
         if isinstance(self.network_, pl.LightningModule):
@@ -244,7 +286,7 @@ def check_contract(network: Any, size: int, classes: int) -> None:
     )
     try:
         with torch.no_grad():
-            logits = network.eval()(torch.rand(2, 3, size, size))
+            logits = network.cpu().eval()(torch.rand(2, 3, size, size))
     except Exception as error:
         raise UserError(f"{contract}; `method.size` sets the side. It raised: {error}") from error
     found = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__

@@ -32,6 +32,7 @@ class Recipe:
     scheduler: Callable[..., Any] | None = None
     scheduler_interval: Literal["auto", "epoch", "step"] = "auto"
     trainer: dict[str, Any] | None = None
+    compile: dict[str, Any] | None = None
 
     def refuse_unused(self, *, own_optimizer: bool) -> None:
         """A setting that has been changed must have an effect."""

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from aeroexp.tasks.classification.networks.pixels import sent
+
 Normalisation = dict[str, list[float]]  # `mean` and `std`, for pixels in 0..1
 _IMAGENET = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
 
@@ -65,7 +67,9 @@ def side_of(network: Any) -> int:
 
 
 def normalised(images: torch.Tensor, normalisation: Normalisation) -> torch.Tensor:
-    mean, std = (torch.tensor(normalisation[key]).reshape(-1, 1, 1) for key in ("mean", "std"))
+    mean, std = (
+        sent(normalisation[key], images.device).reshape(-1, 1, 1) for key in ("mean", "std")
+    )
     return (images - mean) / std
 
 

@@ -9,17 +9,17 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from aeroexp.errors import UserError
-from aeroexp.resources import thread_map
 from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.networks.classifier import Tensors, TorchClassifier
+from aeroexp.tasks.classification.networks.classifier import TorchClassifier
+from aeroexp.tasks.classification.networks.densenet_classifier.batch_hog import hog_of
 from aeroexp.tasks.classification.networks.densenet_classifier.network import CenterLoss, DenseNet
 from aeroexp.tasks.classification.networks.densenet_classifier.spread import diagnosis
-from aeroexp.tasks.classification.networks.pixels import as_tensor
+from aeroexp.tasks.classification.networks.feed import Tensors
+from aeroexp.tasks.classification.networks.pixels import pixels_of
 from aeroexp.tasks.classification.networks.targets import losses_of
 from aeroexp.tasks.classification.networks.training import Supervised
 from aeroexp.trainers.lightning import seeded
 from aeroexp.vision.hog import hog
-from aeroexp.vision.resizing import square
 
 _SHOWN_MAPS = 8
 
@@ -61,8 +61,9 @@ class DenseNetClassifier(TorchClassifier):
     @torch.no_grad()
     def exhibits(self, samples: Images) -> dict[str, np.ndarray]:
         """One image, its feature maps, its HOG, and the vector that the feature layer gets."""
-        network, inputs = self.network_.cpu(), self._inputs(samples[:1])
-        shown = {"network/image": square(samples[0], self.size)}
+        network, pixels = self.network_.cpu(), pixels_of(samples[:1], self.size)
+        inputs = self._inputs(*self._with_extras(pixels))
+        shown = {"network/image": pixels[0].numpy()}
         for stage, maps in enumerate(network.maps(inputs[0])):
             shown[f"network/maps/{stage}"] = maps[0, -_SHOWN_MAPS:].contiguous().numpy()
         shown["network/joined"] = network.joined(*inputs)[0].numpy()
@@ -88,16 +89,8 @@ class DenseNetClassifier(TorchClassifier):
             raise UserError("Centre loss needs one label an image. Set method.center_lambda=0.")
         return JointlySupervised(self)
 
-    def _inputs(self, images: Images) -> Tensors:
-        if not self.hog:
-            return (as_tensor(images, self.size),)
-
-        def prepare(row: int) -> tuple[np.ndarray, np.ndarray]:
-            image = square(images[row], self.size)
-            return image, hog(image)
-
-        pixels, descriptors = zip(*thread_map(prepare, range(len(images))), strict=True)
-        return as_tensor(Images.of(pixels), self.size), torch.from_numpy(np.stack(descriptors))
+    def _with_extras(self, pixels: torch.Tensor) -> Tensors:
+        return (pixels, hog_of(pixels)) if self.hog else (pixels,)
 
     def _features(self, images: Images) -> torch.Tensor:
         return self._apply(self.network_.features, images, self.feature_width)

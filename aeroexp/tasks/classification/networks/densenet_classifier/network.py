@@ -111,6 +111,6 @@ class CenterLoss(nn.Module):
     def update(self, x: torch.Tensor, y: torch.Tensor) -> None:
         """c_j ← c_j − α · Σ_{y_i = j} (c_j − x_i) / (1 + n_j)."""
         with torch.autocast(x.device.type, enabled=False):
-            members = nn.functional.one_hot(y, len(self.centers)).T.float()  # (classes, B)
+            members = (torch.arange(len(self.centers), device=y.device)[:, None] == y).float()
             pull = members @ (self.centers[y] - x.float())
             self.centers -= self.alpha * pull / (1 + members.sum(1, keepdim=True))

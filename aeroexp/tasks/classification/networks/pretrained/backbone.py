@@ -16,7 +16,7 @@ from aeroexp.io.files import file_digest, files_in
 from aeroexp.io.hub import MISSING_EXTRA
 from aeroexp.provenance.cache import Stage
 from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.networks.pixels import as_tensor
+from aeroexp.tasks.classification.networks.pixels import as_floats, pixels_of, sent
 from aeroexp.tasks.classification.networks.pretrained.encoder import AVERAGED, FAMILIES, Encoder
 
 _BATCH = {"cpu": 8, "cuda": 64}
@@ -55,8 +55,8 @@ class Backbone:
             if mode not in self._encoders:
                 self._encoders[mode] = self.load(_DTYPES[allowed.precision]).to(allowed.device)
             for start in range(0, len(missing), step := _BATCH[allowed.device]):
-                pixels = as_tensor(missing[start : start + step], size).to(allowed.device)
-                yield from self._encoders[mode](pixels).cpu().numpy()
+                pixels = sent(pixels_of(missing[start : start + step], size), allowed.device)
+                yield from self._encoders[mode](as_floats(pixels)).cpu().numpy()
 
         shareable = any(item.key for item in images.items) and self._identity
         stage = Stage(__name__, self._identity, size, mode, allowed.threads) if shareable else None
