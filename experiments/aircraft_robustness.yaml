@@ -1,8 +1,13 @@
 title: Aircraft recognition under occlusion, blur and noise
 paper: Yu Li, Liu Kun and Yu Shengtao, on DenseNet for aircraft in remote-sensing images
+proposal: >-
+  Join DenseNet's features with histograms of oriented gradients (HOG), and train with centre loss,
+  so that aircraft seen from above are still recognised when hidden in part, blurred or noisy.
+proposed: densenet_hog_center
 seeds: [0]
 overrides: {augmentation: corruptions}
 main_table: summary
+main_figure: by_strength
 
 names: {method.center_lambda: λ, method.center_alpha: α, method.learning_rate: learning rate}
 
@@ -61,7 +66,7 @@ datasets:
 
 tables:
   summary:
-    title: Mean over the corrupted conditions, and cost
+    title: Accuracy over all corruptions, and cost
     datasets: [aircraft, added]
     metrics: [accuracy, balanced_accuracy, fit_seconds, latency_ms_p50]
   table1:
@@ -86,8 +91,20 @@ tables:
     metrics: [accuracy, spread]
 
 figures:
+  by_strength:
+    title: Accuracy against the strength of each corruption
+    datasets: [aircraft, added]
+    plot: line
+    x: strength
+    y: accuracy
+    conditions: [
+      clean, occlusion_24, occlusion_48, occlusion_72, occlusion_96, blur_15, blur_25, blur_35,
+      gaussian_08, gaussian_15, salt_pepper_15, salt_pepper_25
+      ]
+    interval: none # the bands would hide each other
+    width: page
   fig2:
-    title: Feature maps
+    title: Feature maps of the DenseNet
     datasets: [aircraft, added]
     draw: aeroexp.papers.aircraft_robustness.figures.feature_maps
     methods: [densenet_hog_center]
@@ -114,7 +131,7 @@ figures:
     options: {curves: {train/loss: Training loss}, by: learning_rate}
     methods: [rates]
   fig9:
-    title: Accuracy against λ and α
+    title: Accuracy against the weight λ of the centre loss, and the centres' learning rate α
     datasets: [holdout, added]
     note: λ varies at α = 0.5, and α at λ = 0.01.
     plot: line
@@ -123,7 +140,7 @@ figures:
     log_x: [method.center_lambda]
     methods: [lambdas, alphas]
   fig10:
-    title: The joined feature vector
+    title: The joined vector of DenseNet and HOG features
     datasets: [aircraft, added]
     draw: aeroexp.papers.aircraft_robustness.figures.joined_vector
     methods: [densenet_hog_center]
@@ -143,7 +160,7 @@ figures:
 
 claims:
   svm_light:
-    text: SIFT + Hu + SVM is near 90% under light corruption.
+    text: SIFT + Hu + SVM is about 90% accurate under light corruption.
     measure: >-
       mean(accuracy(sift_hu_svm, aircraft, occlusion_24), accuracy(sift_hu_svm, aircraft, blur_15),
       accuracy(sift_hu_svm, aircraft, gaussian_08), accuracy(sift_hu_svm, aircraft, salt_pepper_15))
@@ -152,7 +169,7 @@ claims:
     unit: "%"
     needs: [data]
   svm_occlusion_48:
-    text: It loses about 4 points from a 24 px to a 48 px occlusion.
+    text: SIFT + Hu + SVM loses about 4 points of accuracy from a 24 px to a 48 px occlusion.
     measure: >-
       accuracy(sift_hu_svm, aircraft, occlusion_24) - accuracy(sift_hu_svm, aircraft, occlusion_48)
     near: 0.04
@@ -160,7 +177,7 @@ claims:
     unit: points
     needs: [data]
   svm_heavy:
-    text: It loses 9 points or more under each heavier corruption.
+    text: SIFT + Hu + SVM loses 9 points of accuracy or more under each heavier corruption.
     measure: >-
       min(accuracy(sift_hu_svm, aircraft, occlusion_24) - accuracy(sift_hu_svm, aircraft, occlusion_72),
       accuracy(sift_hu_svm, aircraft, occlusion_24) - accuracy(sift_hu_svm, aircraft, occlusion_96),
@@ -173,7 +190,7 @@ claims:
     needs: [data]
 
   densenet_light:
-    text: DenseNet is above 95% under each light corruption.
+    text: DenseNet is over 95% accurate under each light corruption.
     measure: >-
       min(accuracy(densenet, aircraft, occlusion_24), accuracy(densenet, aircraft, blur_15),
       accuracy(densenet, aircraft, gaussian_08), accuracy(densenet, aircraft, salt_pepper_15))
@@ -181,7 +198,7 @@ claims:
     unit: "%"
     needs: [data]
   densenet_occlusion_48:
-    text: It loses about 3 points from a 24 px to a 48 px occlusion.
+    text: DenseNet loses about 3 points of accuracy from a 24 px to a 48 px occlusion.
     measure: >-
       accuracy(densenet, aircraft, occlusion_24) - accuracy(densenet, aircraft, occlusion_48)
     near: 0.03
@@ -189,7 +206,7 @@ claims:
     unit: points
     needs: [data]
   densenet_heavy:
-    text: It loses 7 points or more under each heavier corruption.
+    text: DenseNet loses 7 points of accuracy or more under each heavier corruption.
     measure: >-
       min(accuracy(densenet, aircraft, occlusion_24) - accuracy(densenet, aircraft, occlusion_72),
       accuracy(densenet, aircraft, occlusion_24) - accuracy(densenet, aircraft, occlusion_96),
@@ -207,7 +224,8 @@ claims:
     unit: points
 
   gain_occlusion:
-    text: Under occlusion, the paper's method averages at least 5 points above DenseNet.
+    text: Under occlusion, DenseNet + HOG + centre loss averages at least 5 points of accuracy above DenseNet.
+    main: true
     measure: >-
       mean(accuracy(densenet_hog_center, aircraft, occlusion_24),
       accuracy(densenet_hog_center, aircraft, occlusion_48),
@@ -218,7 +236,8 @@ claims:
     at_least: 0.05
     unit: points
   gain_blur:
-    text: Under blur, the paper's method averages at least 5 points above DenseNet.
+    text: Under blur, DenseNet + HOG + centre loss averages at least 5 points of accuracy above DenseNet.
+    main: true
     measure: >-
       mean(accuracy(densenet_hog_center, aircraft, blur_15),
       accuracy(densenet_hog_center, aircraft, blur_25),
@@ -227,7 +246,8 @@ claims:
     at_least: 0.05
     unit: points
   gain_noise:
-    text: Under noise, the paper's method averages at least 5 points above DenseNet.
+    text: Under noise, DenseNet + HOG + centre loss averages at least 5 points of accuracy above DenseNet.
+    main: true
     measure: >-
       mean(accuracy(densenet_hog_center, aircraft, gaussian_08),
       accuracy(densenet_hog_center, aircraft, gaussian_15),
@@ -238,7 +258,7 @@ claims:
     at_least: 0.05
     unit: points
   stable:
-    text: It is stable, losing at most 5 points from the lightest to the heaviest corruptions.
+    text: DenseNet + HOG + centre loss is stable, losing at most 5 points of accuracy from the lightest to the heaviest corruptions.
     measure: >-
       mean(accuracy(densenet_hog_center, aircraft, occlusion_24),
       accuracy(densenet_hog_center, aircraft, blur_15),
@@ -252,32 +272,32 @@ claims:
     unit: points
 
   converges_faster:
-    text: It converges faster, with a higher validation accuracy than DenseNet's in the first quarter of training.
+    text: DenseNet + HOG + centre loss converges faster than DenseNet, with a higher validation accuracy in the first quarter of training.
     measure: early_accuracy(densenet_hog_center, aircraft) - early_accuracy(densenet, aircraft)
     above: 0
     unit: points
   oscillates_less:
-    text: Its validation accuracy swings less than DenseNet's in the last quarter of training.
+    text: The validation accuracy of DenseNet + HOG + centre loss swings less than DenseNet's in the last quarter of training.
     measure: accuracy_swing(densenet, aircraft) - accuracy_swing(densenet_hog_center, aircraft)
     above: 0
     unit: points
   densenet_swing:
-    text: DenseNet's swings by about 0.04.
+    text: DenseNet's validation accuracy swings by about 0.04 in the last quarter of training.
     measure: accuracy_swing(densenet, aircraft)
     near: 0.04
     tolerance: 0.02
     needs: [data]
 
   tighter_classes:
-    text: The paper's method leaves less variance within classes than DenseNet.
+    text: DenseNet + HOG + centre loss leaves less of its features' variance within classes than DenseNet.
     measure: spread(densenet, aircraft) - spread(densenet_hog_center, aircraft)
     above: 0
   center_loss_tightens:
-    text: Centre loss alone lowers that variance (sweep runs).
+    text: Adding centre loss to DenseNet + HOG lowers the features' variance within classes (sweep runs).
     measure: spread(hog, holdout) - spread(both, holdout)
     above: 0
   tighter_when_heavy:
-    text: The gap is wider at occlusion_96, blur_35 and gaussian_15 than on average.
+    text: The lead of DenseNet + HOG + centre loss over DenseNet in within-class variance is wider under a 96 px occlusion, a 35 px blur and Gaussian noise of 0.15 than on average.
     measure: >-
       mean(spread(densenet, aircraft, occlusion_96), spread(densenet, aircraft, blur_35),
       spread(densenet, aircraft, gaussian_15))
@@ -288,26 +308,26 @@ claims:
     above: 0
 
   best_lambda:
-    text: λ = 0.01 is the most accurate (sweep runs).
+    text: DenseNet + HOG + centre loss is most accurate when the centre loss has the weight λ = 0.01 (sweep runs).
     measure: >-
       accuracy(lambdas[0.01], holdout) - max(accuracy(lambdas[0], holdout), accuracy(lambdas[0.001], holdout),
       accuracy(lambdas[0.1], holdout))
     at_least: 0
     unit: points
   best_alpha:
-    text: α = 0.4 is the most accurate (sweep runs).
+    text: DenseNet + HOG + centre loss is most accurate when the centres have the learning rate α = 0.4 (sweep runs).
     measure: >-
       accuracy(alphas[0.4], holdout) - max(accuracy(alphas[0.01], holdout), accuracy(alphas[0.5], holdout),
       accuracy(alphas[1], holdout))
     at_least: 0
     unit: points
   zero_lambda_is_worse:
-    text: λ = 0 is clearly worse than λ = 0.01, by 2 points or more (sweep runs).
+    text: Without centre loss (λ = 0), DenseNet + HOG is clearly less accurate than with λ = 0.01, by 2 points or more (sweep runs).
     measure: accuracy(lambdas[0.01], holdout) - accuracy(lambdas[0], holdout)
     at_least: 0.02
     unit: points
   stable_in_lambda:
-    text: Accuracy stays within 5 points for λ from 0.001 to 0.1 (sweep runs).
+    text: The accuracy of DenseNet + HOG + centre loss stays within 5 points for weights λ from 0.001 to 0.1 (sweep runs).
     measure: >-
       max(accuracy(lambdas[0.001], holdout), accuracy(lambdas[0.01], holdout),
       accuracy(lambdas[0.1], holdout)) - min(accuracy(lambdas[0.001], holdout),
@@ -315,7 +335,7 @@ claims:
     at_most: 0.05
     unit: points
   stable_in_alpha:
-    text: Accuracy stays within 5 points for α from 0.01 to 1 (sweep runs).
+    text: The accuracy of DenseNet + HOG + centre loss stays within 5 points for centre learning rates α from 0.01 to 1 (sweep runs).
     measure: >-
       max(accuracy(alphas[0.01], holdout), accuracy(alphas[0.4], holdout), accuracy(alphas[1], holdout))
       - min(accuracy(alphas[0.01], holdout), accuracy(alphas[0.4], holdout), accuracy(alphas[1], holdout))
@@ -339,7 +359,7 @@ presets:
       holdout:
         like: aircraft
         label: Aircraft (synthetic)
-        note: The sweeps train for three epochs here, and are tested under blur_15 alone.
+        note: The sweeps train for three epochs here, and are tested under a blur of 15 px alone.
 
   public: # The claims are judged on the paper's recipe. Ours has rows of its own.
     seeds: [0, 1]

@@ -1,6 +1,11 @@
 title: "Fast classifier: SSIM buckets, then a linear SVM in each"
 paper: Ye Zhipeng, Jia Rui, Yang Yong, Qi Huan and Liang Hao, on fast classifier learning for spacecraft
+proposal: >-
+  Sort images into buckets by structural similarity (SSIM), and train a linear support vector
+  machine (SVM) in each, to classify better and train faster than one SVM on all the images.
+proposed: ssim_bucket_svm
 seeds: [0, 1, 2]
+main_figure: by_buckets
 
 methods:
   kmeans:
@@ -44,7 +49,7 @@ datasets:
 tables:
   table1:
     title: Mean average precision
-    note: AP is VOC's 11-point AP, difficult images ignored, on VOC 2007, and all-point AP elsewhere.
+    note: On VOC 2007, average precision is its 11-point one, without difficult images. Elsewhere it uses all points.
     metrics: [map]
   table2:
     title: Training time
@@ -97,74 +102,78 @@ figures:
 
 claims:
   map_above_kmeans_voc:
-    text: On VOC, MAP is above that of k-means alone.
+    text: On VOC, SSIM buckets + SVM has a higher MAP than k-means alone.
     measure: map(ssim_bucket_svm, voc) - map(kmeans, voc)
     above: 0
     unit: points
   map_above_kmeans_caltech:
-    text: On Caltech, MAP is above that of k-means alone.
+    text: On Caltech, SSIM buckets + SVM has a higher MAP than k-means alone.
     measure: map(ssim_bucket_svm, caltech) - map(kmeans, caltech)
     above: 0
     unit: points
   map_above_kmeans_spacecraft:
-    text: On spacecraft, MAP is above that of k-means alone.
+    text: On spacecraft, SSIM buckets + SVM has a higher MAP than k-means alone.
+    main: true
     measure: map(ssim_bucket_svm, spacecraft) - map(kmeans, spacecraft)
     above: 0
     unit: points
   map_above_svm_voc:
-    text: On VOC, MAP is above that of one SVM.
+    text: On VOC, SSIM buckets + SVM has a higher MAP than one SVM.
+    main: true
     measure: map(ssim_bucket_svm, voc) - map(svm, voc)
     above: 0
     unit: points
   map_above_svm_caltech:
-    text: On Caltech, MAP is above that of one SVM.
+    text: On Caltech, SSIM buckets + SVM has a higher MAP than one SVM.
+    main: true
     measure: map(ssim_bucket_svm, caltech) - map(svm, caltech)
     above: 0
     unit: points
   map_above_svm_spacecraft:
-    text: On spacecraft, MAP is above that of one SVM.
+    text: On spacecraft, SSIM buckets + SVM has a higher MAP than one SVM.
+    main: true
     measure: map(ssim_bucket_svm, spacecraft) - map(svm, spacecraft)
     above: 0
     unit: points
 
   # The paper does not say whether its gains are points or ratios.
   gain_points_voc:
-    text: On VOC, MAP is 19.1 points above k-means.
+    text: On VOC, the MAP of SSIM buckets + SVM is 19.1 points above that of k-means.
     measure: map(ssim_bucket_svm, voc) - map(kmeans, voc)
     near: 0.191
     tolerance: 0.05
     unit: points
     needs: [data]
   gain_ratio_voc:
-    text: On VOC, MAP is 19.1% above k-means, as a ratio.
+    text: On VOC, the MAP of SSIM buckets + SVM is 19.1% above that of k-means, as a ratio.
     measure: map(ssim_bucket_svm, voc) / map(kmeans, voc) - 1
     near: 0.191
     tolerance: 0.05
     unit: "%"
     needs: [data]
   gain_points_caltech:
-    text: On Caltech, MAP is 27.7 points above k-means.
+    text: On Caltech, the MAP of SSIM buckets + SVM is 27.7 points above that of k-means.
     measure: map(ssim_bucket_svm, caltech) - map(kmeans, caltech)
     near: 0.277
     tolerance: 0.05
     unit: points
     needs: [data]
   gain_ratio_caltech:
-    text: On Caltech, MAP is 27.7% above k-means, as a ratio.
+    text: On Caltech, the MAP of SSIM buckets + SVM is 27.7% above that of k-means, as a ratio.
     measure: map(ssim_bucket_svm, caltech) / map(kmeans, caltech) - 1
     near: 0.277
     tolerance: 0.05
     unit: "%"
     needs: [data]
   gain_points_spacecraft:
-    text: On spacecraft, MAP is 20.8 points above k-means.
+    text: On spacecraft, the MAP of SSIM buckets + SVM is 20.8 points above that of k-means.
     measure: map(ssim_bucket_svm, spacecraft) - map(kmeans, spacecraft)
     near: 0.208
     tolerance: 0.05
     unit: points
     needs: [data]
   gain_ratio_spacecraft:
-    text: On spacecraft, MAP is 20.8% above k-means, as a ratio.
+    text: On spacecraft, the MAP of SSIM buckets + SVM is 20.8% above that of k-means, as a ratio.
     measure: map(ssim_bucket_svm, spacecraft) / map(kmeans, spacecraft) - 1
     near: 0.208
     tolerance: 0.05
@@ -172,43 +181,45 @@ claims:
     needs: [data]
 
   training_cost_voc:
-    text: On VOC, training takes 54% longer than k-means.
+    text: On VOC, SSIM buckets + SVM takes 54% longer to train than k-means.
     measure: fit_seconds(buckets_liblinear, voc) / fit_seconds(kmeans, voc) - 1
     near: 0.54
     tolerance: 0.1
     unit: "%"
     needs: [data]
   training_cost_caltech:
-    text: On Caltech, training takes 43% longer than k-means.
+    text: On Caltech, SSIM buckets + SVM takes 43% longer to train than k-means.
     measure: fit_seconds(buckets_liblinear, caltech) / fit_seconds(kmeans, caltech) - 1
     near: 0.43
     tolerance: 0.1
     unit: "%"
     needs: [data]
   training_cost_spacecraft:
-    text: On spacecraft, training takes 32% longer than k-means.
+    text: On spacecraft, SSIM buckets + SVM takes 32% longer to train than k-means.
     measure: fit_seconds(buckets_liblinear, spacecraft) / fit_seconds(kmeans, spacecraft) - 1
     near: 0.32
     tolerance: 0.1
     unit: "%"
     needs: [data]
   trains_faster_voc:
-    text: On VOC, training is faster than that of one SVM.
+    text: On VOC, SSIM buckets + SVM trains faster than one SVM, both with LIBLINEAR.
     measure: fit_seconds(svm_liblinear, voc) / fit_seconds(buckets_liblinear, voc)
     above: 1
     unit: ×
   trains_faster_caltech:
-    text: On Caltech, training is faster than that of one SVM.
+    text: On Caltech, SSIM buckets + SVM trains faster than one SVM, both with LIBLINEAR.
+    main: true
     measure: fit_seconds(svm_liblinear, caltech) / fit_seconds(buckets_liblinear, caltech)
     above: 1
     unit: ×
   trains_faster_spacecraft:
-    text: On spacecraft, training is faster than that of one SVM.
+    text: On spacecraft, SSIM buckets + SVM trains faster than one SVM, both with LIBLINEAR.
+    main: true
     measure: fit_seconds(svm_liblinear, spacecraft) / fit_seconds(buckets_liblinear, spacecraft)
     above: 1
     unit: ×
   time_lead_grows:
-    text: The speed-up over one SVM grows from 5 to 20 to 101 classes.
+    text: The speed-up in training of SSIM buckets + SVM over one SVM grows from 5 to 20 to 101 classes.
     measure: >-
       min(fit_seconds(svm_liblinear, voc) / fit_seconds(buckets_liblinear, voc)
       - fit_seconds(svm_liblinear, spacecraft) / fit_seconds(buckets_liblinear, spacecraft),
@@ -216,7 +227,7 @@ claims:
       - fit_seconds(svm_liblinear, voc) / fit_seconds(buckets_liblinear, voc))
     above: 0
   map_lead_grows:
-    text: The lead in MAP over one SVM grows from 5 to 20 to 101 classes.
+    text: The lead in MAP of SSIM buckets + SVM over one SVM grows from 5 to 20 to 101 classes.
     measure: >-
       min((map(ssim_bucket_svm, voc) - map(svm, voc))
       - (map(ssim_bucket_svm, spacecraft) - map(svm, spacecraft)),
@@ -226,57 +237,57 @@ claims:
     unit: points
 
   real_time_voc:
-    text: On VOC, an image takes at most 41.67 ms (24 frames/s), here on this machine.
+    text: On VOC, SSIM buckets + SVM takes at most 41.67 ms an image (24 frames/s), here on this machine.
     measure: latency_ms_p95(ssim_bucket_svm, voc)
     at_most: 41.67
     unit: ms
   real_time_caltech:
-    text: On Caltech, an image takes at most 41.67 ms (24 frames/s), here on this machine.
+    text: On Caltech, SSIM buckets + SVM takes at most 41.67 ms an image (24 frames/s), here on this machine.
     measure: latency_ms_p95(ssim_bucket_svm, caltech)
     at_most: 41.67
     unit: ms
   real_time_spacecraft:
-    text: On spacecraft, an image takes at most 41.67 ms (24 frames/s), here on this machine.
+    text: On spacecraft, SSIM buckets + SVM takes at most 41.67 ms an image (24 frames/s), here on this machine.
     measure: latency_ms_p95(ssim_bucket_svm, spacecraft)
     at_most: 41.67
     unit: ms
   dsp_latency_voc:
-    text: On VOC, an image takes 37.51 ms on the paper's DSP.
+    text: On VOC, SSIM buckets + SVM takes 37.51 ms an image on the paper's signal processor.
     measure: latency_ms_p50(ssim_bucket_svm, voc)
     near: 37.51
     tolerance: 4
     unit: ms
     needs: [data, hardware]
   dsp_training_voc:
-    text: On VOC, training takes 30,814.5 s on the paper's DSP.
+    text: On VOC, SSIM buckets + SVM takes 30,814.5 s to train on the paper's signal processor.
     measure: fit_seconds(buckets_liblinear, voc)
     near: 30814.5
     tolerance: 3100
     unit: s
     needs: [data, hardware]
   dsp_latency_caltech:
-    text: On Caltech, an image takes 40.12 ms on the paper's DSP.
+    text: On Caltech, SSIM buckets + SVM takes 40.12 ms an image on the paper's signal processor.
     measure: latency_ms_p50(ssim_bucket_svm, caltech)
     near: 40.12
     tolerance: 4
     unit: ms
     needs: [data, hardware]
   dsp_training_caltech:
-    text: On Caltech, training takes 48,542.8 s on the paper's DSP.
+    text: On Caltech, SSIM buckets + SVM takes 48,542.8 s to train on the paper's signal processor.
     measure: fit_seconds(buckets_liblinear, caltech)
     near: 48542.8
     tolerance: 4900
     unit: s
     needs: [data, hardware]
   dsp_latency_spacecraft:
-    text: On spacecraft, an image takes 34.46 ms on the paper's DSP.
+    text: On spacecraft, SSIM buckets + SVM takes 34.46 ms an image on the paper's signal processor.
     measure: latency_ms_p50(ssim_bucket_svm, spacecraft)
     near: 34.46
     tolerance: 3
     unit: ms
     needs: [data, hardware]
   dsp_training_spacecraft:
-    text: On spacecraft, training takes 1,842.7 s on the paper's DSP.
+    text: On spacecraft, SSIM buckets + SVM takes 1,842.7 s to train on the paper's signal processor.
     measure: fit_seconds(buckets_liblinear, spacecraft)
     near: 1842.7
     tolerance: 180

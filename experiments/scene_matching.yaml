@@ -1,15 +1,20 @@
 title: "Scene matching: an infrared patch in a visible image"
 paper: Liu Gang, Zhou Heng, Liang Xiaogeng and Wang Mingjing (2016), doi:10.16526/j.cnki.11-4762/tp.2016.08.061
+proposal: >-
+  Describe an infrared patch by its Krawtchouk moment invariants, and let a back-propagation (BP)
+  network give its place in the visible image, faster and more accurately than a search.
+proposed: krawtchouk_bp
 seeds: [0]
 overrides: {augmentation: patch_rotation}
 main_table: table5
+main_figure: by_rotation
 
 methods:
   krawtchouk_bp: {method: krawtchouk_bp, label: Krawtchouk + BP}
   nearest_patch: {method: nearest_patch, label: Nearest training patch, seeds: [0]}
-  gradient_mi: {method: gradient_mi, label: Gradient MI}
+  gradient_mi: {method: gradient_mi, label: Gradient mutual information}
   wavelet_hu: {method: wavelet_hu, label: Wavelet Hu, seeds: [0]}
-  ncc: {method: ncc, label: NCC, seeds: [0]}
+  ncc: {method: ncc, label: Normalised cross-correlation, seeds: [0]}
   krawtchouk_search: {method: krawtchouk_search, label: Krawtchouk search (ours), seeds: [0]}
   structure_correlation: {method: structure_correlation, label: Structure correlation (ours), seeds: [0]}
 
@@ -40,8 +45,8 @@ tables:
     methods: [krawtchouk_bp]
     datasets: [known]
   table2:
-    title: The same after PCA
-    note: The patches are changed as in table1.
+    title: The Krawtchouk invariants of three patches, after principal component analysis
+    note: The patches are changed as in Table 1.
     draw: aeroexp.papers.scene_matching.figures.descriptors
     options: {prefix: "y"}
     methods: [krawtchouk_bp]
@@ -77,12 +82,12 @@ tables:
 
 figures:
   fig1:
-    title: The three infrared patches of table1
+    title: The three infrared patches of Table 1
     draw: aeroexp.papers.scene_matching.figures.studied_patches
     methods: [krawtchouk_bp]
     datasets: [known]
   fig2:
-    title: The network's training curve
+    title: The training curve of Krawtchouk + BP
     draw: aeroexp.papers.scene_matching.figures.training_curve
     methods: [krawtchouk_bp]
     datasets: [known]
@@ -112,7 +117,6 @@ figures:
     plot: line
     x: strength
     y: match_rate
-    x_label: Rotation (degrees)
     interval: none # seven bands would hide each other
   errors:
     title: Share of patches within each distance, over all rotations
@@ -120,42 +124,45 @@ figures:
 
 claims:
   four_components:
-    text: Four components hold 95% of the variance.
+    text: Four principal components hold 95% of the variance of the Krawtchouk invariants.
     measure: variance_in_4(krawtchouk_bp, known)
     at_least: 0.95
     unit: "%"
   all_frames_matched:
-    text: Every test frame is matched.
+    text: In a known scene, Krawtchouk + BP matches every test frame.
+    main: true
     measure: match_rate(krawtchouk_bp, known, rotation_0)
     at_least: 1
     unit: "%"
   accurate_under_rotation:
-    text: Position stays accurate up to 15° of rotation (taken as 90% within 5 px at each angle).
+    text: In a known scene, Krawtchouk + BP stays accurate up to 15° of rotation (taken as 90% within 5 px at each angle).
     measure: >-
       min(match_rate(krawtchouk_bp, known, rotation_5), match_rate(krawtchouk_bp, known, rotation_10),
       match_rate(krawtchouk_bp, known, rotation_15))
     at_least: 0.9
     unit: "%"
   more_accurate_than_gradient_mi:
-    text: In a known scene, the method is more accurate than gradient MI.
+    text: In a known scene, Krawtchouk + BP is more accurate than gradient mutual information.
+    main: true
     measure: match_rate(krawtchouk_bp, known, rotation_0) - match_rate(gradient_mi, known, rotation_0)
     above: 0
     unit: points
   more_accurate_than_wavelet_hu:
-    text: In a known scene, the method is more accurate than wavelet Hu.
+    text: In a known scene, Krawtchouk + BP is more accurate than wavelet Hu.
     measure: match_rate(krawtchouk_bp, known, rotation_0) - match_rate(wavelet_hu, known, rotation_0)
     above: 0
     unit: points
   # Speed is judged on the unseen scenes, which have enough independent pairs for an interval.
   faster_than_both:
-    text: The method is faster than gradient MI and wavelet Hu.
+    text: Krawtchouk + BP is faster than gradient mutual information and wavelet Hu.
+    main: true
     measure: >-
       min(latency_ms_p50(gradient_mi, unseen), latency_ms_p50(wavelet_hu, unseen))
       / latency_ms_p50(krawtchouk_bp, unseen)
     above: 1
     unit: ×
   gradient_mi_slowest:
-    text: Of the three, gradient MI is the slowest.
+    text: Gradient mutual information is slower than both wavelet Hu and Krawtchouk + BP.
     measure: >-
       latency_ms_p50(gradient_mi, unseen)
       / max(latency_ms_p50(wavelet_hu, unseen), latency_ms_p50(krawtchouk_bp, unseen))
@@ -163,12 +170,12 @@ claims:
     unit: ×
 
   network_adds_accuracy:
-    text: "Our question: the network is more accurate than the nearest training patch, over all rotations."
+    text: "Our question: in a known scene, Krawtchouk + BP is more accurate than the nearest training patch, over all rotations."
     measure: match_rate(krawtchouk_bp, known) - match_rate(nearest_patch, known)
     above: 0
     unit: points
   lead_in_unseen_scenes:
-    text: "Our question: the method is more accurate than gradient MI in unseen scenes too."
+    text: "Our question: Krawtchouk + BP is more accurate than gradient mutual information in unseen scenes too."
     measure: match_rate(krawtchouk_bp, unseen, rotation_0) - match_rate(gradient_mi, unseen, rotation_0)
     above: 0
     unit: points

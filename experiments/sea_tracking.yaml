@@ -1,5 +1,10 @@
 title: Tracking at sea, with the horizon and segmentation
 paper: Liu, Yue, Chen and Sun, Shanghai University
+proposal: >-
+  Track boats from a pitching vessel with a kernelised correlation filter (KCF) whose search window
+  follows the horizon, and whose box comes from segmenting the boat. Here it is called Sea-KCF.
+proposed: sea_kcf
+main_figure: fig16
 seeds: [0] # every tracker is deterministic; the seed draws only the shake and generated videos
 
 settings:
@@ -12,19 +17,19 @@ methods:
   samf: {method: samf, label: SAMF}
   kcfdp: {method: kcfdp, label: KCFDP}
   lct: {method: lct, label: LCT}
-  sea_kcf: {developed_on: [sea_synthetic]} # the paper's method
-  no_horizon: {like: one_pass, method.horizon: false, label: "sea_kcf, no horizon"}
-  no_segmentation: {like: one_pass, method.segmentation: false, label: "sea_kcf, no segmentation"}
+  sea_kcf: {developed_on: [sea_synthetic], label: Sea-KCF}
+  no_horizon: {like: one_pass, method.horizon: false, label: "Sea-KCF, no horizon"}
+  no_segmentation: {like: one_pass, method.segmentation: false, label: "Sea-KCF, no segmentation"}
   # Our refinements, each alone and then all together. No claim is judged by them.
-  hough: {like: one_pass, method.hough: true, label: sea_kcf + Hough search}
-  hough_no_segmentation: {like: hough, method.segmentation: false, label: "sea_kcf + Hough search, no segmentation"}
-  rim_check: {like: one_pass, method.segmenter.clutter: 0.02, label: sea_kcf + rim check}
-  peak_check: {like: one_pass, method.check_peak: true, label: sea_kcf + peak check}
-  relative_sides: {like: one_pass, method.segmenter.relative_to_first: true, label: sea_kcf + relative sides}
-  running_histograms: {like: one_pass, method.segmenter.histogram_rate: 0.05, label: sea_kcf + running histograms}
-  sea_kcf_refined: {like: one_pass, method: sea_kcf_refined, label: sea_kcf + all refinements}
-  sea_tracker: {developed_on: [sea_synthetic]}
-  hybrid_tracker: {developed_on: [sea_synthetic]}
+  hough: {like: one_pass, method.hough: true, label: Sea-KCF + Hough search}
+  hough_no_segmentation: {like: hough, method.segmentation: false, label: "Sea-KCF + Hough search, no segmentation"}
+  rim_check: {like: one_pass, method.segmenter.clutter: 0.02, label: Sea-KCF + rim check}
+  peak_check: {like: one_pass, method.check_peak: true, label: Sea-KCF + peak check}
+  relative_sides: {like: one_pass, method.segmenter.relative_to_first: true, label: Sea-KCF + relative sides}
+  running_histograms: {like: one_pass, method.segmenter.histogram_rate: 0.05, label: Sea-KCF + running histograms}
+  sea_kcf_refined: {like: one_pass, method: sea_kcf_refined, label: Sea-KCF + all refinements}
+  sea_tracker: {developed_on: [sea_synthetic], label: Sea tracker (ours)}
+  hybrid_tracker: {developed_on: [sea_synthetic], label: Hybrid tracker (ours)}
   nanotrack: {method: nanotrack, dataset.protocols: [ope], label: OpenCV NanoTrack}
   vittrack: {method: vittrack, dataset.protocols: [ope], label: OpenCV VitTrack}
   opencv_kcf: {method: opencv_kcf, dataset.protocols: [ope], label: OpenCV KCF}
@@ -38,7 +43,7 @@ datasets:
 
 tables:
   table1:
-    title: Every tracker (OPE)
+    title: Every tracker, in one pass from the first frame
     methods: [
       kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
       opencv_kcf, opencv_csrt, nanotrack, vittrack, added
@@ -46,7 +51,7 @@ tables:
     datasets: [sea, added]
     metrics: [precision_at_20, success_auc, fps]
   otb:
-    title: Every tracker on OTB (OPE)
+    title: Every tracker on the Object Tracking Benchmark (OTB)
     methods: [
       kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
       opencv_kcf, opencv_csrt, nanotrack, vittrack, added
@@ -54,7 +59,7 @@ tables:
     datasets: [otb]
     metrics: [precision_at_20, success_auc, fps]
   parts:
-    title: The paper's method with each part off, and with each of our refinements (OPE)
+    title: Sea-KCF with each part off, and with each of our refinements
     methods: [
       kcf, sea_kcf, no_horizon, no_segmentation, hough, hough_no_segmentation, rim_check,
       peak_check, relative_sides, running_histograms, sea_kcf_refined, added
@@ -62,7 +67,7 @@ tables:
     datasets: [sea]
     metrics: [precision_at_20, success_auc, fps]
   shake:
-    title: Under shake (OPE)
+    title: Under camera shake
     methods: [
       kcf, kcf_wide, lct, sea_kcf, no_horizon, no_segmentation, hough, hough_no_segmentation,
       sea_kcf_refined, sea_tracker, hybrid_tracker, nanotrack, added
@@ -70,7 +75,7 @@ tables:
     datasets: [shake]
     metrics: [precision_at_20, success_auc, fps]
   tre:
-    title: Started later (TRE)
+    title: Started from later frames (TRE)
     methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
     metrics: [tre_precision_at_20, tre_success_auc]
@@ -80,14 +85,14 @@ tables:
     datasets: [displaced]
     metrics: [sre_precision_at_20, sre_success_auc]
   targets:
-    title: Precision / AUC of each target (OPE)
+    title: Precision at 20 px / success AUC of each target, in one pass
     draw: aeroexp.tasks.tracking.figures.per_target
     methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
 
 figures:
   fig9:
-    title: The posterior of sky after each iteration of EM
+    title: The posterior of sky after each iteration of expectation maximisation (EM)
     draw: aeroexp.papers.sea_tracking.figures.em_iterations
     methods: [sea_kcf]
     datasets: [sea]
@@ -102,18 +107,18 @@ figures:
     methods: [sea_kcf]
     datasets: [sea]
   fig12:
-    title: Under shake
+    title: The trackers' boxes under camera shake
     draw: aeroexp.tasks.tracking.figures.frames
     methods: [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig13:
-    title: Precision under shake
+    title: Precision under camera shake
     draw: aeroexp.tasks.tracking.figures.plots
     options: {kinds: [precision]}
     methods: [kcf, kcf_wide, lct, sea_kcf, added]
     datasets: [shake]
   fig14:
-    title: Under changes of scale
+    title: The trackers' boxes under changes of scale
     draw: aeroexp.tasks.tracking.figures.frames
     options: {by_scale: true}
     methods: [kcf, dsst, samf, kcfdp, sea_kcf, added]
@@ -124,7 +129,7 @@ figures:
     methods: [kcf, dsst, samf, kcfdp, sea_kcf, added]
     datasets: [sea]
   fig16:
-    title: Precision and success under OPE
+    title: Precision and success in one pass (OPE)
     draw: aeroexp.tasks.tracking.figures.plots
     methods: [
       kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
@@ -132,13 +137,13 @@ figures:
       ]
     datasets: [sea, added]
   fig17:
-    title: Precision and success under TRE
+    title: Precision and success when started from later frames (TRE)
     draw: aeroexp.tasks.tracking.figures.plots
     options: {protocol: tre}
     methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]
     datasets: [sea]
   speed:
-    title: Success against speed (OPE)
+    title: Success against speed
     plot: scatter
     x: fps
     y: success_auc
@@ -147,14 +152,14 @@ figures:
     methods: [kcf, dsst, samf, lct, sea_kcf, sea_tracker, hybrid_tracker, opencv_csrt, nanotrack, vittrack, added]
     datasets: [sea]
   worst_cases:
-    title: The frame in which a tracker lost its target (in its colour; the truth is white)
+    title: The frame in which a tracker lost its target
     draw: aeroexp.tasks.tracking.figures.worst_cases
     methods: [kcf, kcf_wide, lct, sea_kcf, sea_tracker, added]
     datasets: [sea, shake]
 
 claims:
   shake_precision:
-    text: Under heavy shake, precision is 92%.
+    text: Under heavy shake, Sea-KCF's precision is 92%.
     measure: precision_at_20(sea_kcf, shake)
     near: 0.92
     tolerance: 0.05
@@ -168,84 +173,85 @@ claims:
     needs: [data]
     unit: "%"
   shake_first:
-    text: Under shake, it is more precise than KCF, wide KCF and LCT.
+    text: Under shake, Sea-KCF is more precise than KCF, wide KCF and LCT.
+    main: true
     measure: >-
       precision_at_20(sea_kcf, shake) - max(precision_at_20(kcf, shake),
       precision_at_20(kcf_wide, shake), precision_at_20(lct, shake))
     above: 0
     unit: points
   shake_lct_second:
-    text: Under shake, LCT is ahead of both KCFs.
+    text: Under shake, LCT is more precise than both KCF and wide KCF.
     measure: >-
       precision_at_20(lct, shake) - max(precision_at_20(kcf, shake),
       precision_at_20(kcf_wide, shake))
     above: 0
     unit: points
   shake_wide_partly:
-    text: A wide window helps only partly, to between KCF's precision and the paper's.
+    text: Under shake, a wide window helps KCF only partly, to a precision between KCF's and Sea-KCF's.
     measure: >-
       min(precision_at_20(kcf_wide, shake) - precision_at_20(kcf, shake),
       precision_at_20(sea_kcf, shake) - precision_at_20(kcf_wide, shake))
     above: 0
     unit: points
   slow_auc:
-    text: With slow change of scale, AUC is 85.5%.
+    text: With slow change of scale, Sea-KCF's success AUC is 85.5%.
     measure: success_auc_slow(sea_kcf, sea)
     near: 0.855
     tolerance: 0.03
     needs: [data]
     unit: "%"
   slow_margin:
-    text: With slow change of scale, AUC is 3.3 points ahead of DSST.
+    text: With slow change of scale, Sea-KCF's success AUC is 3.3 points ahead of DSST.
     measure: success_auc_slow(sea_kcf, sea) - success_auc_slow(dsst, sea)
     near: 0.033
     tolerance: 0.03
     needs: [data]
     unit: points
   slow_first:
-    text: With slow change of scale, AUC is above that of KCF, DSST, SAMF and KCFDP.
+    text: With slow change of scale, Sea-KCF's success AUC is above that of KCF, DSST, SAMF and KCFDP.
     measure: >-
       success_auc_slow(sea_kcf, sea) - max(success_auc_slow(kcf, sea),
       success_auc_slow(dsst, sea), success_auc_slow(samf, sea), success_auc_slow(kcfdp, sea))
     above: 0
     unit: points
   fast_auc:
-    text: With fast change of scale, AUC is 73.7%.
+    text: With fast change of scale, Sea-KCF's success AUC is 73.7%.
     measure: success_auc_fast(sea_kcf, sea)
     near: 0.737
     tolerance: 0.03
     needs: [data]
     unit: "%"
   fast_margin:
-    text: With fast change of scale, AUC is 0.8 points ahead of KCFDP.
+    text: With fast change of scale, Sea-KCF's success AUC is 0.8 points ahead of KCFDP.
     measure: success_auc_fast(sea_kcf, sea) - success_auc_fast(kcfdp, sea)
     near: 0.008
     tolerance: 0.03
     needs: [data]
     unit: points
   fast_first:
-    text: With fast change of scale, AUC is above that of KCF, DSST, SAMF and KCFDP.
+    text: With fast change of scale, Sea-KCF's success AUC is above that of KCF, DSST, SAMF and KCFDP.
     measure: >-
       success_auc_fast(sea_kcf, sea) - max(success_auc_fast(kcf, sea),
       success_auc_fast(dsst, sea), success_auc_fast(samf, sea), success_auc_fast(kcfdp, sea))
     above: 0
     unit: points
   aspect_auc:
-    text: With fast change of aspect, AUC is 65.6%.
+    text: With fast change of aspect, Sea-KCF's success AUC is 65.6%.
     measure: success_auc_aspect(sea_kcf, sea)
     near: 0.656
     tolerance: 0.03
     needs: [data]
     unit: "%"
   aspect_margin:
-    text: With fast change of aspect, AUC is 26.9 points ahead of DSST.
+    text: With fast change of aspect, Sea-KCF's success AUC is 26.9 points ahead of DSST.
     measure: success_auc_aspect(sea_kcf, sea) - success_auc_aspect(dsst, sea)
     near: 0.269
     tolerance: 0.03
     needs: [data]
     unit: points
   aspect_first:
-    text: With fast change of aspect, AUC is above that of KCF, DSST, SAMF and KCFDP.
+    text: With fast change of aspect, Sea-KCF's success AUC is above that of KCF, DSST, SAMF and KCFDP.
     measure: >-
       success_auc_aspect(sea_kcf, sea) - max(success_auc_aspect(kcf, sea),
       success_auc_aspect(dsst, sea), success_auc_aspect(samf, sea),
@@ -253,7 +259,7 @@ claims:
     above: 0
     unit: points
   easy_groups_precise:
-    text: Every tracker has 100% precision in the first two groups.
+    text: With slow and with fast change of scale, KCF, DSST, SAMF, KCFDP and Sea-KCF all have 100% precision.
     measure: >-
       min(precision_at_20_slow(kcf, sea), precision_at_20_slow(dsst, sea),
       precision_at_20_slow(samf, sea), precision_at_20_slow(kcfdp, sea),
@@ -264,13 +270,13 @@ claims:
     needs: [data]
     unit: "%"
   aspect_precise:
-    text: With fast change of aspect, its precision is 100%.
+    text: With fast change of aspect, Sea-KCF's precision is 100%.
     measure: precision_at_20_aspect(sea_kcf, sea)
     at_least: 0.995
     needs: [data]
     unit: "%"
   aspect_alone:
-    text: With fast change of aspect, no other tracker is as precise.
+    text: With fast change of aspect, none of KCF, DSST, SAMF and KCFDP is as precise as Sea-KCF.
     measure: >-
       precision_at_20_aspect(sea_kcf, sea) - max(precision_at_20_aspect(kcf, sea),
       precision_at_20_aspect(dsst, sea), precision_at_20_aspect(samf, sea),
@@ -278,18 +284,18 @@ claims:
     above: 0
     unit: points
   product_outlines:
-    text: The product Ia·Ib outlines the true mask better than either map (boundary F-measure).
+    text: The product of Sea-KCF's colour and edge maps outlines the true mask better than either map (boundary F-measure).
     measure: >-
       outline_f_product(sea_kcf, sea) - max(outline_f_i_a(sea_kcf, sea),
       outline_f_i_b(sea_kcf, sea))
     above: 0
   em_settles:
-    text: EM settles in about five iterations.
+    text: Sea-KCF's split of sky and sea settles in about five iterations of expectation maximisation.
     measure: em_iterations(sea_kcf, sea)
     near: 5
     tolerance: 2
   overall_precision:
-    text: Precision is at least 26 points above the other correlation filters.
+    text: Sea-KCF's precision is at least 26 points above that of the other correlation filters.
     measure: >-
       precision_at_20(sea_kcf, sea) - max(precision_at_20(kcf, sea),
       precision_at_20(kcf_wide, sea), precision_at_20(dsst, sea), precision_at_20(samf, sea),
@@ -298,7 +304,7 @@ claims:
     needs: [data]
     unit: points
   overall_success:
-    text: AUC is at least 16 points above the other correlation filters.
+    text: Sea-KCF's success AUC is at least 16 points above that of the other correlation filters.
     measure: >-
       success_auc(sea_kcf, sea) - max(success_auc(kcf, sea), success_auc(kcf_wide, sea),
       success_auc(dsst, sea), success_auc(samf, sea), success_auc(kcfdp, sea),
@@ -307,7 +313,7 @@ claims:
     needs: [data]
     unit: points
   ope_first_precision:
-    text: It is first in precision under OPE.
+    text: In one pass (OPE), Sea-KCF is more precise than KCF, wide KCF, DSST, SAMF, KCFDP and LCT.
     measure: >-
       precision_at_20(sea_kcf, sea) - max(precision_at_20(kcf, sea),
       precision_at_20(kcf_wide, sea), precision_at_20(dsst, sea), precision_at_20(samf, sea),
@@ -315,7 +321,8 @@ claims:
     above: 0
     unit: points
   ope_first_success:
-    text: It is first in AUC under OPE.
+    text: In one pass (OPE), Sea-KCF has a higher success AUC than KCF, wide KCF, DSST, SAMF, KCFDP and LCT.
+    main: true
     measure: >-
       success_auc(sea_kcf, sea) - max(success_auc(kcf, sea), success_auc(kcf_wide, sea),
       success_auc(dsst, sea), success_auc(samf, sea), success_auc(kcfdp, sea),
@@ -323,7 +330,7 @@ claims:
     above: 0
     unit: points
   tre_first_precision:
-    text: It is first in precision under TRE.
+    text: Started from later frames (TRE), Sea-KCF is more precise than KCF, wide KCF, DSST, SAMF, KCFDP and LCT.
     measure: >-
       tre_precision_at_20(sea_kcf, sea) - max(tre_precision_at_20(kcf, sea),
       tre_precision_at_20(kcf_wide, sea), tre_precision_at_20(dsst, sea),
@@ -332,7 +339,7 @@ claims:
     above: 0
     unit: points
   tre_first_success:
-    text: It is first in AUC under TRE.
+    text: Started from later frames (TRE), Sea-KCF has a higher success AUC than KCF, wide KCF, DSST, SAMF, KCFDP and LCT.
     measure: >-
       tre_success_auc(sea_kcf, sea) - max(tre_success_auc(kcf, sea),
       tre_success_auc(kcf_wide, sea), tre_success_auc(dsst, sea), tre_success_auc(samf, sea),
@@ -340,7 +347,8 @@ claims:
     above: 0
     unit: points
   real_time:
-    text: It keeps up with the camera's 30 frames/s on a CPU.
+    text: Sea-KCF keeps up with the camera's 30 frames/s on a CPU.
+    main: true
     measure: fps(sea_kcf, sea)
     at_least: 30
     unit: frames/s
@@ -361,7 +369,7 @@ presets:
         dataset.protocols: [ope, tre]
         dataset.tre_starts: 2
         label: Sea
-        note: TRE has 2 starts here, not 20.
+        note: The test from later frames (TRE) has 2 starts here, not 20.
   public:
     datasets:
       sea:
@@ -369,7 +377,7 @@ presets:
         dataset.protocols: [ope, tre]
         dataset.tre_starts: 5
         label: Sea
-        note: TRE has 5 starts here, not 20.
+        note: The test from later frames (TRE) has 5 starts here, not 20.
   paper: # the authors' videos are private: this is every tracker and protocol on the public ones
     seeds: [0, 1, 2]
     datasets:
@@ -377,7 +385,7 @@ presets:
       otb: {dataset: otb, seeds: [0], label: OTB}
       displaced: null
     tables:
-      shake: {title: Under shake (OPE), datasets: [shake], metrics: [precision_at_20, success_auc, fps]}
+      shake: {title: Under camera shake, datasets: [shake], metrics: [precision_at_20, success_auc, fps]}
       sre:
         title: Started from a displaced box (SRE)
         methods: [kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_tracker, hybrid_tracker, added]

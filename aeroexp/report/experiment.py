@@ -61,6 +61,7 @@ class Claim(BaseModel):
     tolerance: NonNegativeFloat | None = None
     needs: list[Literal["data", "hardware"]] = []
     unit: str = ""
+    main: bool = False  # shown on the report's first screen
 
     @pydantic.model_validator(mode="after")
     def _is_testable(self) -> Self:
@@ -78,7 +79,10 @@ class Experiment(BaseModel):
     preset: str | None = None
     title: str = ""
     paper: str | None = None
+    proposal: str | None = None  # what the paper proposes, in a sentence or two
+    proposed: str | None = None  # the method that does it
     main_table: str | None = None
+    main_figure: str | None = None
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] = [0, 1, 2]
     overrides: dict[str, Any] = {}
     names: dict[str, Label] = {}

@@ -57,6 +57,12 @@ def faults_written_out(experiment: Experiment) -> Iterator[str]:
         points = [key for key in methods if experiment.entry_of(key) == name.partition("[")[0]]
         if name not in methods and (points or "[" in name):
             yield f"'{name}' is not one point of a sweep. {suggest('', points or methods)}"
+    rows = {method for method, _ in pairs}
+    if experiment.proposed not in {None, *rows, *experiment.removed}:
+        hint = suggest(str(experiment.proposed), rows)
+        yield f"proposed: no table, figure or claim has '{experiment.proposed}'. {hint}"
+    if (name := experiment.main_figure or "") and name not in experiment.figures:
+        yield f"main_figure: there is no figure '{name}'. {suggest(name, experiment.figures)}"
     used = {name.partition("[")[0] for pair in pairs for name in pair}
     for name in experiment.added:
         if name not in {*used, *experiment.removed}:

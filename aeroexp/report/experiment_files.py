@@ -137,4 +137,6 @@ def _apply(merged: dict[str, Any], changes: dict[str, Any]) -> None:
                 section[name] = entry
                 continue
             section.pop(name, None)
+            if (key, name) == ("figures", merged.get("main_figure")):
+                del merged["main_figure"]
             merged["removed"] += [name] if key in _ENTRIES else []

@@ -20,6 +20,7 @@ from aeroexp.store.names import path_of, stable_name
 from aeroexp.store.record import SPLITS, Record
 from aeroexp.tasks.drawing import Style
 from aeroexp.tasks.metrics import Metric
+from aeroexp.tasks.vocabulary import in_a_sentence
 
 UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
 ONE_SEED = "one seed hides how much a random method varies"
@@ -50,7 +51,8 @@ class Results:
         return text_of(self.experiment.datasets[name].label or name)
 
     def metric_names(self, name: str, metric: Metric, output: Output, percent: bool) -> list[str]:
-        label = f"val {metric.label}" if name.startswith("val/") else metric.label
+        label = metric.heading
+        label = f"Validation {in_a_sentence(label)}" if name.startswith("val/") else label
         *groups, label = self.experiment.names_of(name, output, label)
         return [*groups, joined(label, " (%)") if percent else label]
 

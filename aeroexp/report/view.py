@@ -14,6 +14,7 @@ from aeroexp.store.view import LabelledRun
 from aeroexp.tasks.base import Task
 from aeroexp.tasks.metrics import Metric, Weigh, unweighted
 from aeroexp.tasks.scoring import Conditions, all_scores, by_condition, metric_named, score
+from aeroexp.tasks.vocabulary import Condition, Vocabulary, vocabulary_of
 
 
 @dataclass
@@ -54,7 +55,15 @@ class Run(LabelledRun):
         return {} if rows.empty else by_condition(rows)
 
     def metric(self, name: str) -> Metric:
-        return metric_named(self.task, name.removeprefix("val/"), self.predictions)
+        name = name.removeprefix("val/")
+        return self.vocabulary.described(name, metric_named(self.task, name, self.predictions))
+
+    def condition(self, name: str) -> Condition:
+        return self.vocabulary.condition(name, self.config)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.task)
 
     def value(self, name: str, condition: str | None, weigh: Weigh = unweighted) -> np.ndarray:
         """A value for each draw, from the predictions wherever they hold it; NaN if undefined."""

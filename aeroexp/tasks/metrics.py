@@ -42,6 +42,12 @@ class Metric:
     # True where the value depends on how many items are scored together, as a ranking's does.
     needs_all_items: bool = False
     logged_by_attribute: bool = True  # tables and claims can ask for it even so
+    unit: str = ""
+    meaning: str = ""  # what it measures, in words that can follow "LABEL:"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
 
 
 def weighted_mean(values: pd.Series, units: pd.Series, weigh: Weigh) -> np.ndarray:
@@ -71,9 +77,12 @@ def column_quantile(column: str, q: float, predictions: pd.DataFrame, weigh: Wei
 
 
 _cost = partial(Metric, higher_is_better=False, digits=2, timing=True, bounds=POSITIVE)
+_latency = partial(column_quantile, "latency_ms")
 SHARED_METRICS = {
-    "fit_seconds": _cost("Training (s)"),
-    "latency_ms_p50": _cost("Time per input (ms)", partial(column_quantile, "latency_ms", 0.5)),
-    "latency_ms_p95": _cost("95th percentile (ms)", partial(column_quantile, "latency_ms", 0.95)),
-    "peak_memory_mb": _cost("Peak memory (MB)", digits=0, timing=False),
+    "fit_seconds": _cost("Training", unit="s"),
+    "latency_ms_p50": _cost(
+        "Time per input", partial(_latency, 0.5), unit="ms", meaning="the median over single inputs"
+    ),
+    "latency_ms_p95": _cost("Time per input, 95th percentile", partial(_latency, 0.95), unit="ms"),
+    "peak_memory_mb": _cost("Peak memory", unit="MB", digits=0, timing=False),
 }

@@ -48,7 +48,7 @@ def metric_named(task: Task, name: str, predictions: pd.DataFrame) -> Metric:
         return known
     logged = Metric(name.replace("_", " "), ranked=False)
     if name.endswith("_seconds") and name not in predictions:  # a part of the training time
-        label = f"{name.removesuffix('_seconds').replace('_', ' ').capitalize()} (s)"
+        label = name.removesuffix("_seconds").replace("_", " ").capitalize()
         return replace(SHARED_METRICS["fit_seconds"], label=label)
     if name not in predictions or not pd.api.types.is_numeric_dtype(predictions[name]):
         return logged

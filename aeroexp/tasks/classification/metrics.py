@@ -117,7 +117,20 @@ def _mean_of_defined(per_class: np.ndarray) -> np.ndarray:
 
 
 METRICS = {
-    "accuracy": Metric("Accuracy", accuracy, bounds=SHARE),
-    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy, bounds=SHARE),
-    "map": Metric("MAP", mean_average_precision, bounds=SHARE, needs_all_items=True),
+    "accuracy": Metric(
+        "Accuracy", accuracy, bounds=SHARE, meaning="the share of images given their true class"
+    ),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy",
+        balanced_accuracy,
+        bounds=SHARE,
+        meaning="the mean of the classes' accuracies",
+    ),
+    "map": Metric(
+        "MAP",
+        mean_average_precision,
+        bounds=SHARE,
+        needs_all_items=True,
+        meaning="mean average precision, or how well each class's images are ranked first",
+    ),
 }

@@ -18,13 +18,25 @@ def _mean_over_scenes(predictions: pd.DataFrame, weigh: Weigh) -> np.ndarray:
 
 
 METRICS = {
-    "match_rate": Metric("Within 5 px", partial(column_mean, "matched"), bounds=SHARE),
+    "match_rate": Metric(
+        "Share within 5 px",
+        partial(column_mean, "matched"),
+        bounds=SHARE,
+        meaning="the share of patches found at most 5 px from their true place",
+    ),
     "error_median_px": Metric(
-        "Median error (px)",
+        "Median error",
         partial(column_quantile, "error_px", 0.5),
         higher_is_better=False,
         digits=1,
         bounds=POSITIVE,
+        unit="px",
+        meaning="the distance from where a patch was found to its true place",
     ),
-    "scene_match_rate": Metric("Within 5 px, by scene", _mean_over_scenes, bounds=SHARE),
+    "scene_match_rate": Metric(
+        "Share within 5 px, by scene",
+        _mean_over_scenes,
+        bounds=SHARE,
+        meaning="the mean of the scenes' shares, so that a long video counts as one",
+    ),
 }

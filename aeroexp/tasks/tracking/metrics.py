@@ -54,8 +54,18 @@ def _curve(rows: pd.DataFrame, column: str, hit: Callable[[np.ndarray], np.ndarr
 
 # name -> label, the column that it reads, and each frame's score.
 MEASURES = {
-    "success_auc": ("AUC", "overlap", success),
-    "precision_at_20": ("Precision", "centre_error", precision),
+    "success_auc": ("Success AUC", "overlap", success),
+    "precision_at_20": ("Precision at 20 px", "centre_error", precision),
+}
+_MEANINGS = {
+    "success_auc": "the area under the success curve, which is about the mean overlap with the "
+    "true box",
+    "precision_at_20": "the share of frames in which the box's centre is within 20 px of the truth",
+}
+PROTOCOL_NAMES = {
+    "ope": "one-pass evaluation (OPE)",
+    "tre": "temporal robustness evaluation (TRE)",
+    "sre": "spatial robustness evaluation (SRE)",
 }
 
 
@@ -83,16 +93,21 @@ def _metrics() -> dict[str, Metric]:
     for protocol in PROTOCOLS:
         for measure, (label, _, _) in MEASURES.items():
             metrics[metric_name(protocol, measure)] = Metric(
-                label if protocol == "ope" else f"{protocol.upper()} {label}",
+                label if protocol == "ope" else f"{label}, {protocol.upper()}",
                 partial(_mean_over_targets, measure, protocol, None),
                 bounds=bounds[measure],
+                meaning=f"{_MEANINGS[measure]}, in {PROTOCOL_NAMES[protocol]}",
             )
-    metrics["fps"] = Metric("Frames/s", _fps, digits=0, timing=True, bounds=POSITIVE)
+    metrics["fps"] = Metric("Speed", _fps, digits=0, timing=True, bounds=POSITIVE, unit="frames/s")
     for group, words in SCALE_GROUPS.items():
         for measure, (label, _, _) in MEASURES.items():
             compute = partial(_mean_over_targets, measure, "ope", group)
             metrics[f"{measure}_{group}"] = Metric(
-                f"{label}, {words}", compute, bounds=bounds[measure], logged_by_attribute=False
+                f"{label}, {words}",
+                compute,
+                bounds=bounds[measure],
+                logged_by_attribute=False,
+                meaning=f"{_MEANINGS[measure]}, on the targets in that group of scale change",
             )
     return metrics
 

@@ -1,4 +1,7 @@
 title: Edge grids for spacecraft in fog
+proposal: Sum edge strength by direction in a grid of cells, so that spacecraft are recognised in fog.
+proposed: ours
+main_figure: fog
 seeds: [0, 1, 2]
 names:
   method.alpha: {text: α, latex: '$\alpha$'}
