@@ -11,8 +11,8 @@ from benchmarks.harness import Row
 
 AREAS = [p.stem.removeprefix("bench_") for p in sorted(Path(__file__).parent.glob("bench_*.py"))]
 HEADER = (
-    "| work | input | aeroexp | peak MB | peer | peer's time | ratio | target |\n"
-    "| :-- | :-- | --: | --: | :-- | --: | --: | :-- |"
+    "| work | input | aeroexp | peer | peer's time | ratio | target | how the work differs |\n"
+    "| :-- | :-- | --: | :-- | --: | --: | :-- | :-- |"
 )
 
 
@@ -21,12 +21,12 @@ def duration(seconds: float) -> str:
 
 
 def line(row: Row) -> str:
-    cells = [row.work, row.size, duration(row.seconds), f"{row.peak_mb:.0f}", row.peer, "", "", ""]
+    cells = [row.work, row.size, duration(row.seconds), row.peer, "", "", "", row.difference]
     if row.peer_seconds:
         ratio = row.peer_seconds / row.seconds
-        cells[5:7] = duration(row.peer_seconds), f"{ratio:.{1 if ratio >= 3 else 2}f}×"
+        cells[4:6] = duration(row.peer_seconds), f"{ratio:.{1 if ratio >= 3 else 2}f}×"
         if row.target:
-            cells[7] = f"{row.target:.3g}×: {'met' if ratio >= row.target else '**missed**'}"
+            cells[6] = f"{row.target:.2g}×: {'met' if ratio >= row.target else '**missed**'}"
     return f"| {' | '.join(cells)} |"
 
 

@@ -1,141 +1,141 @@
-"""Training and prediction of the networks, the corruptions, and the aircraft paper's baseline."""
+"""Training: beside its own bare step, beside plain Lightning, and on a busy machine.
 
-from collections.abc import Callable, Iterator
+It runs on a GPU if there is one, in the precision that `hardware_profile=auto` picks.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytorch_lightning as pl
-import skimage
 import torch
 
 from aeroexp import resources
-from aeroexp.errors import UserError
-from aeroexp.io.hub import revision
-from aeroexp.runner.hardware import Profile
+from aeroexp.runner.hardware import Profile, limited
 from aeroexp.tasks.classification.augmentation import PAPER_CONDITIONS, Corruptions, parse_condition
 from aeroexp.tasks.classification.datasets.aircraft_synthetic import AircraftSynthetic
 from aeroexp.tasks.classification.images import Images
-from aeroexp.tasks.classification.methods.sift_hu_svm import SiftHuSvm
 from aeroexp.tasks.classification.networks.densenet_classifier import DenseNetClassifier
 from aeroexp.tasks.classification.networks.densenet_classifier.network import CenterLoss, DenseNet
-from aeroexp.tasks.classification.networks.pixels import as_floats, pixels_of
-from aeroexp.tasks.classification.networks.pretrained.backbone import Backbone
-from aeroexp.trainers.lightning import quiet
-from benchmarks.harness import Row, measure
+from aeroexp.trainers.cpu import keeping_freed_memory
+from aeroexp.trainers.lightning import PRECISIONS, quiet
+from aeroexp.trainers.trainer import Trainer
+from benchmarks.harness import Row, seconds
 
-_DINO = "facebook/dinov2-small"
+BATCH = 32
+Data = tuple[list[np.ndarray], np.ndarray]
 
 
 def rows() -> Iterator[Row]:
-    yield from training_rows()
-    yield from data_rows()
-    yield from method_rows()
-    yield from backbone_rows()
+    with limited(allowed := Profile().resolve(uses_torch=True)):
+        for stride, count, epochs in (4, 640, 6), (4, 6400, 2), (2, 640, 3):
+            data = _aircraft(count)
+            work = "An epoch of DenseNet-40 + HOG" + ", the paper's stem" * (stride == 2)
+            row = partial(Row, work, f"{count:,} images, corrupted")
+            before, ours = _bare_epoch(stride, count), _epoch(data, stride, epochs)
+            bare = (before + _bare_epoch(stride, count)) / 2
+            yield row(ours, 0, "its training steps alone", bare, 0.9)
+            if (stride, count) != (4, 640):
+                continue
+            target = 3.0 if allowed.device == "cuda" else 2.0
+            yield row(ours, 0, "plain Lightning", _plain_epoch(data, epochs), target)
+            with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+                try:
+                    shared = _epoch(data, stride, epochs)
+                finally:
+                    busy.kill()
+            yield Row("The same, beside a busy process", "", shared, 0, "when idle", ours, 1 / 2.2)
 
 
-def training_rows() -> Iterator[Row]:
-    """Both sides train the same network on the same decoded images."""
-    for stride, count, repeats in ((4, 320, 3), (2, 160, 1), (4, 3200, 1)):
-        images, labels = _aircraft(count)
-        ours, theirs = partial(_train, stride=stride), partial(_train_plainly, stride=stride)
-        for train in (ours, theirs):
-            train(images[:32], labels[:32])
-        yield measure(
-            f"DenseNet-40 + HOG epoch with corruptions, stem stride {stride}",
-            f"{count:,} images",
-            _natively(partial(ours, images, labels)),
-            "plain Lightning, scikit-image HOG",
-            partial(theirs, images, labels) if count < 1000 else None,
-            target=2.5,
-            repeats=repeats,
-        )
-
-
-def data_rows() -> Iterator[Row]:
-    for size, count in ((176, 30), (560, 3)):
-        images, augmentation = Images.of(_aircraft(count, size)[0]), Corruptions(size=size)
-        items = [
-            augmentation.test(item, name) for item in images.items for name in PAPER_CONDITIONS
-        ]
-        yield measure(
-            "Corruptions, 11 conditions",
-            f"{count} images of {size} px",
-            partial(list, Images(items)),
-            "OpenCV and scikit-image",
-            lambda images=images: [_corrupt(i, name) for i in images for name in PAPER_CONDITIONS],
-        )
-    for count in (200, 2000):
-        draw = partial(_aircraft, count)
-        yield measure("aircraft_synthetic", f"{count:,} images", draw, repeats=1)
-
-
-def method_rows() -> Iterator[Row]:
-    network = _train(*_aircraft(20), stride=4)
-    svm = SiftHuSvm({"words": 32, "pyramid": [1, 2]}).fit(*_aircraft(20))
-    sift = cv2.SIFT_create()
-    grid = [cv2.KeyPoint(x, y, 16 / 6) for x in range(8, 169, 8) for y in range(8, 169, 8)]
-    for count in (100, 1000):
-        images, size = _aircraft(count)[0], f"{count:,} images"
-        yield measure(
-            "densenet_hog_center, predict", size, partial(network.predict, images), repeats=1
-        )
-        yield measure(
-            "sift_hu_svm, predict",
-            size,
-            partial(svm.predict, images),
-            "OpenCV SIFT on one 8 px grid, descriptors only",
-            lambda images=images: [sift.compute(image, grid) for image in images],
-            repeats=1,
-        )
-
-
-def backbone_rows() -> Iterator[Row]:
-    """Left out where the model cannot be had."""
-    try:
-        backbone = Backbone(_DINO, revision(_DINO), None)
-    except UserError:
-        return
-    plain = torch.no_grad()(backbone.load(torch.float32).model)
-    for count in (16, 160):
-        images = Images.of(_aircraft(count)[0])
-        ours = _natively(lambda images=images: list(backbone.embed(images, 168)))
-        theirs = partial(plain, as_floats(pixels_of(images, 168))) if count < 100 else None
-        if theirs:
-            ours(), theirs()
-        size = f"{count} images of 168 px"
-        peer = "transformers, fp32"
-        yield measure("DINOv2-small embeddings", size, ours, peer, theirs, target=None, repeats=1)
-
-
-def _aircraft(count: int, size: int = 176) -> tuple[list[np.ndarray], np.ndarray]:
-    dataset, rng = AircraftSynthetic(size=size), np.random.default_rng(count)
+def _aircraft(count: int) -> Data:
+    dataset, rng = AircraftSynthetic(size=176), np.random.default_rng(count)
     labels = np.resize(dataset.kinds, count)
     return [dataset.draw(kind, rng) for kind in labels], labels
 
 
-def _natively(work: Callable[[], object]) -> Callable[[], object]:
-    """In the precision that `hardware_profile=auto` picks here."""
-    return resources.using(Profile(device="cpu", threads=1).resolve(uses_torch=True))(work)
+def _epoch(data: Data, stride: int, epochs: int) -> float:
+    """The median after the first, with its checkpoint."""
+    ends: list[float] = []
+    images = Images(Images.of(data[0]).items, Corruptions().train)
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = Trainer(0, lambda *_: ends.append(time.perf_counter()), Path(folder))
+        DenseNetClassifier(epochs=epochs, stem_stride=stride).fit(images, data[1], trainer=trainer)
+    return float(np.median(np.diff(ends)))
 
 
-def _train(images: list[np.ndarray], labels: np.ndarray, stride: int) -> DenseNetClassifier:
-    augmented = Images(Images.of(images).items, Corruptions().train)
-    return DenseNetClassifier(epochs=1, stem_stride=stride).fit(augmented, labels)
+def _bare_epoch(stride: int, count: int) -> float:
+    """Steps on one batch that is already on the device, scaled to `count` images."""
+    allowed = resources.current()
+    module = _PlainModule(stride).to(allowed.device)
+    optimizer = module.configure_optimizers()
+    batch = torch.rand(BATCH, 176, 176, 3).permute(0, 3, 1, 2), torch.rand(BATCH, 3600)
+    batch = [part.to(allowed.device) for part in (*batch, torch.arange(BATCH) % 10)]
+    half = torch.float16 if allowed.precision == "fp16" else torch.bfloat16
+
+    def steps(number: int) -> float:
+        for _ in range(number):
+            with torch.autocast(allowed.device, half, enabled=allowed.precision != "fp32"):
+                loss = module.training_step(batch, 0)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        return loss.item()
+
+    with keeping_freed_memory():
+        steps(3)
+        return seconds(partial(steps, 20)) * count / (20 * BATCH)
 
 
-def _corrupt(image: np.ndarray, condition: str) -> np.ndarray:
-    (kind, strength), rng = parse_condition(condition), np.random.default_rng()
+def _plain_epoch(data: Data, epochs: int) -> float:
+    """The same network, batch, precision and optimiser, with a `DataLoader` on every core."""
+    allowed, ends = resources.current(), []
+    loader = torch.utils.data.DataLoader(
+        _PlainDataset(*data),
+        BATCH,
+        shuffle=True,
+        num_workers=allowed.workers,
+        persistent_workers=True,
+        pin_memory=allowed.device == "cuda",
+    )
+    clock = pl.callbacks.LambdaCallback(
+        on_train_epoch_end=lambda *_: ends.append(time.perf_counter())
+    )
+    silent = dict.fromkeys(["logger", "enable_progress_bar", "enable_model_summary"], False)
+    with quiet(), tempfile.TemporaryDirectory() as folder:
+        pl.Trainer(
+            accelerator=allowed.device,
+            devices=1,
+            precision=PRECISIONS[allowed.precision],
+            max_epochs=epochs,
+            callbacks=clock,
+            default_root_dir=folder,
+            **silent,
+        ).fit(_PlainModule(4), loader)
+    return float(np.median(np.diff(ends)))
+
+
+def _corrupt(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    kind, strength = parse_condition(rng.choice(PAPER_CONDITIONS))
     if kind == "occlusion":
         x, y = rng.integers(len(image) - strength, size=2).tolist()
-        return cv2.rectangle(image.copy(), (x, y, strength, strength), 0, cv2.FILLED)
+        return cv2.rectangle(image, (x, y, strength, strength), 0, cv2.FILLED)
     if kind == "blur":
         kernel = np.zeros((strength, strength), np.float32)
         kernel[strength // 2] = 1
         kernel = _turned(kernel, rng.uniform(0, 180))
         return cv2.filter2D(image, -1, kernel / kernel.sum())
-    options = {"var": strength} if kind == "gaussian" else {"mode": "s&p", "amount": strength}
-    return skimage.util.img_as_ubyte(skimage.util.random_noise(image, **options))
+    if kind == "gaussian":
+        noise = rng.standard_normal(image.shape, np.float32) * (255 * strength**0.5)
+        return cv2.add(image, noise, dtype=cv2.CV_8U)
+    draws = rng.random(image.shape[:2], np.float32)
+    image[draws < strength / 2], image[draws > 1 - strength / 2] = 0, 255
+    return image
 
 
 def _turned(image: np.ndarray, degrees: float) -> np.ndarray:
@@ -152,18 +152,19 @@ class _PlainDataset(torch.utils.data.Dataset):
         return len(self.images)
 
     def __getitem__(self, index: int) -> tuple[torch.Tensor, torch.Tensor, int]:
-        image = _corrupt(_turned(self.images[index], 60), PAPER_CONDITIONS[index % 11])
-        grey = skimage.color.rgb2gray(image)
-        hog = skimage.feature.hog(grey, 9, (16, 16), (2, 2), transform_sqrt=True)
+        rng = np.random.default_rng()
+        gamma = (255 * np.linspace(0, 1, 256) ** rng.uniform(0.6, 1.7)).astype(np.uint8)
+        image = _corrupt(cv2.LUT(_turned(self.images[index], rng.uniform(0, 360)), gamma), rng)
+        descriptor = cv2.HOGDescriptor((176, 176), (32, 32), (16, 16), (16, 16), 9)
+        hog = descriptor.compute(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
         pixels = torch.from_numpy(image).permute(2, 0, 1).float() / 255
-        return pixels, torch.from_numpy(hog).float(), self.targets[index]
+        return pixels, torch.from_numpy(hog), self.targets[index]
 
 
 class _PlainModule(pl.LightningModule):
     def __init__(self, stride: int) -> None:
         super().__init__()
-        network = DenseNet(10, stem_stride=stride, hog_length=3600)
-        self.network = network.to(memory_format=torch.contiguous_format)
+        self.network = DenseNet(10, stem_stride=stride, hog_length=3600)
         self.center = CenterLoss(10, 128, 0.4)
 
     def training_step(self, batch: list[torch.Tensor], index: int) -> torch.Tensor:
@@ -174,13 +175,4 @@ class _PlainModule(pl.LightningModule):
         return loss
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.SGD(self.parameters(), 0.01, 0.9)
-
-
-def _train_plainly(images: list[np.ndarray], labels: np.ndarray, stride: int) -> None:
-    loader = torch.utils.data.DataLoader(_PlainDataset(images, labels), 10, shuffle=True)
-    silent = dict.fromkeys(
-        ["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False
-    )
-    with quiet():
-        pl.Trainer(accelerator="cpu", max_epochs=1, **silent).fit(_PlainModule(stride), loader)
+        return torch.optim.AdamW(self.parameters(), 0.01, fused=True)

@@ -1,13 +1,11 @@
-"""The tracking task's own work: readers, shake, the evaluator, scoring, horizon and edges.
+"""What a tracking run costs besides the tracker. The trackers are in `bench_trackers.py`."""
 
-The got10k toolkit is the peer where it is installed. The trackers are in `bench_trackers.py`.
-"""
-
-import io
+import subprocess
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import redirect_stdout
+from contextlib import chdir
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,20 +14,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from aeroexp.io.boxes import ORIGIN, format_boxes, read_boxes
+import aeroexp
+from aeroexp.config.components import open_dataset
+from aeroexp.config.compose import compose
+from aeroexp.config.hydra_adapter import Catalogue
+from aeroexp.io.boxes import format_boxes
+from aeroexp.io.files import data_dir
 from aeroexp.io.images import images_in, write_image
-from aeroexp.io.video import read_frames, write_video
-from aeroexp.tasks.tracking.augmentation import SeaShake
+from aeroexp.io.video import write_video
 from aeroexp.tasks.tracking.datasets.folders import SequenceFolder
 from aeroexp.tasks.tracking.datasets.synthetic import SeaSynthetic
-from aeroexp.tasks.tracking.methods.edges import default_forest, generated_examples
-from aeroexp.tasks.tracking.methods.kcf import Kcf
-from aeroexp.tasks.tracking.methods.sea_kcf.horizon import find_horizon
-from aeroexp.tasks.tracking.score import score
-from aeroexp.tasks.tracking.sequences import Sequence
 from aeroexp.tasks.tracking.trials import plan
-from aeroexp.vision.edges.forest import train
-from benchmarks.harness import Row, measure
+from benchmarks.harness import Row, measure, seconds
 
 TOOLKIT = "got10k toolkit" if find_spec("got10k") else ""
 
@@ -45,14 +41,44 @@ class Still:
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        for part in (_evaluator, _result_files, _long_video):
-            yield from part(Path(folder, part.__name__))
-    yield from _frames()
+    for part in (_whole_runs, _evaluator):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            yield from part(Path(folder))
 
 
-def _drain(items: Callable[[], Iterator[Any]]) -> Callable[[], object]:
-    return lambda: deque(items(), maxlen=0)
+def _whole_runs(root: Path) -> Iterator[Row]:
+    """The command, beside the longer of the two things that it cannot avoid."""
+    aeroexp.run(["dataset=sea_synthetic", "dataset.frames=5", "method=sea_tracker"])
+    if (data_dir() / "sea").is_dir():
+        dataset = open_dataset(compose(catalogue := Catalogue(), catalogue.parse(["dataset=sea"])))
+        files = [str(path) for path in dataset.files() if path.parent.name == "img"]
+        decoding = seconds(lambda: deque(map(cv2.imread, files), maxlen=0))
+        for method in ("kcf", "sea_tracker"):
+            yield from _run(f"`sea`, {len(files):,} frames", ["dataset=sea"], method, decoding)
+
+    [sequence] = SeaSynthetic(videos=1, frames=100, height=1080).sequences()
+    frames, order = list(sequence.frames()), np.tile(np.r_[:100, 99:-1:-1], 10)
+    write_video(video := root / "long" / "clip.mp4", (frames[number] for number in order))
+    boxes = format_boxes(sequence.targets[0].boxes[order])
+    video.with_name("groundtruth_rect.txt").write_text(boxes)
+    capture = cv2.VideoCapture(str(video))
+    decoding = seconds(lambda: deque(iter(lambda: capture.read()[0], False), maxlen=0))
+    words = ["dataset=sequence_folder", f"dataset.root={video.parent}"]
+    yield from _run("a video, 2,000 frames of 1080p", words, "kcf", decoding)
+
+
+def _run(size: str, words: list[str], method: str, decoding: float) -> Iterator[Row]:
+    def own_time(*more: str) -> float:
+        return aeroexp.run([*words, *more]).predictions["latency_ms"].sum() / 1000
+
+    words = [*words, f"method={method}"]
+    command = [sys.executable, "-m", "aeroexp", "run", *words]
+    whole = seconds(partial(subprocess.run, command, check=True, capture_output=True))
+    own = own_time()
+    peer = "the tracker alone" if own > decoding else "OpenCV's decoding alone"
+    yield Row(f"`aeroexp run`, `{method}`", size, whole, 0, peer, max(own, decoding), 1 / 1.3)
+    alone = own_time("hardware_profile=single_core")
+    yield Row(f"`{method}`'s measured time", size, own, 0, "with nothing read ahead", alone, 0.9)
 
 
 def _evaluate(method: Any, dataset: Any) -> Callable[[], object]:
@@ -71,7 +97,7 @@ def _evaluator(root: Path) -> Iterator[Row]:
         for trial in trials:
             Looking().track(files[trial.start :], trial.boxes[0])
 
-    for frames, protocols in (100, ("ope",)), (1000, ("ope",)), (100, ("ope", "tre", "sre")):
+    for frames, protocols in (1000, ("ope",)), (100, ("ope", "tre", "sre")):
         folder = root / str(frames)
         [sequence] = SeaSynthetic(videos=1, frames=frames, height=360).sequences()
         if not folder.exists():
@@ -83,99 +109,10 @@ def _evaluator(root: Path) -> Iterator[Row]:
         if theirs:
             theirs(trials[-1:])
         yield measure(
-            f"read frames and evaluate, {' + '.join(protocols).upper()}",
+            f"Reading and scoring, {' + '.join(protocols).upper()}",
             f"{frames:,} JPEGs of 640 x 360",
             _evaluate(Still(), SequenceFolder(folder, protocols)),
             TOOLKIT,
             theirs and partial(theirs, trials),
             repeats=1 if frames * len(trials) > 100 else 3,
         )
-
-
-def _result_files(root: Path) -> Iterator[Row]:
-    def toolkit(folder: Path, names: list[str]) -> None:
-        from got10k.experiments import ExperimentOTB
-
-        class Truth(list):
-            seq_names = names
-
-        experiment = ExperimentOTB.__new__(ExperimentOTB)  # its constructor downloads OTB
-        truth = [np.loadtxt(folder / "truth" / f"{name}.txt", delimiter=",") for name in names]
-        vars(experiment).update(
-            dataset=Truth((None, boxes) for boxes in truth),
-            result_dir=str(folder / "results"),
-            report_dir=str(folder / "report"),
-            nbins_iou=21,
-            nbins_ce=51,
-            plot_curves=lambda trackers: None,
-        )
-        with redirect_stdout(io.StringIO()):
-            experiment.report(list("ABCD"))
-
-    rng = np.random.default_rng(0)
-    for frames in (600, 6000):
-        folder, names = root / str(frames), [f"video{number}" for number in range(100)]
-        for part in ("truth", *(f"results/{tracker}" for tracker in "ABCD")):
-            (folder / part).mkdir(parents=True)
-            text = format_boxes(rng.uniform(90, 110, (frames, 4)).round(2))
-            for name in names:
-                (folder / part / f"{name}.txt").write_text(text)
-        ours = partial(score, folder / "truth", folder / "results")
-        theirs = partial(toolkit, folder, names) if TOOLKIT else None
-        size = f"4 trackers, 100 videos of {frames:,} frames"
-        yield measure(
-            "score result files", size, ours, TOOLKIT, theirs, repeats=3 if frames < 1000 else 1
-        )
-    path = folder / "truth" / "video0.txt"
-    plain = lambda: np.loadtxt(path, delimiter=",") - ORIGIN  # noqa: E731
-    yield measure(
-        "read a box file",
-        "6,000 boxes",
-        partial(read_boxes, path),
-        "np.loadtxt",
-        plain,
-        target=None,
-    )
-
-
-def _long_video(root: Path) -> Iterator[Row]:
-    """An MPEG program stream can be joined end to end, which saves encoding it all."""
-    [sequence] = SeaSynthetic(videos=1, frames=25, height=1080).sequences()
-    write_video(clip := root / "clip.mpg", sequence.frames(), 25)
-    yield measure("decode a video", "25 frames of 1080p", _drain(partial(read_frames, clip)))
-    for repeats in (8, 80):
-        (folder := root / str(repeats)).mkdir()
-        (folder / "long.mpg").write_bytes(clip.read_bytes() * repeats)
-        (folder / "groundtruth_rect.txt").write_text(
-            format_boxes(sequence.targets[0].boxes) * repeats
-        )
-        size = f"{25 * repeats:,} frames of 1080p"
-        yield measure(
-            "kcf through a video", size, _evaluate(Kcf(), SequenceFolder(folder)), repeats=1
-        )
-
-
-def _frames() -> Iterator[Row]:
-    forest = default_forest()
-    for height in (360, 1080):
-        [generated] = SeaSynthetic(videos=1, frames=20, height=height).sequences()
-        frames, size = list(generated.frames()), f"20 frames of {height}p"
-        shaken = SeaShake().apply(Sequence("a", frames.__iter__, generated.targets))
-        find_horizon(frames[0])
-        yield measure("generate sea", size, _drain(generated.frames))
-        yield measure("sea_shake", size, _drain(shaken.frames))
-        yield measure("horizon", size, _drain(partial(map, find_horizon, frames)))
-    for side, count in (64, 100), (640, 1):
-        crops = [cv2.resize(frames[0], (side, side))] * count
-        forest.edges(crops[0])
-        yield measure(
-            "forest edges", f"{count} of {side} px", _drain(partial(map, forest.edges, crops))
-        )
-    examples = generated_examples()
-    train(examples[:2], 2, 100)
-    yield measure(
-        "train the forest",
-        "8 trees of 16,000 patches",
-        partial(train, examples, 8, 16_000),
-        repeats=1,
-    )

@@ -19,6 +19,7 @@ class Row:
     peer: str = ""
     peer_seconds: float | None = None
     target: float | None = None  # the least that peer_seconds / seconds should be
+    difference: str = ""  # between the two sides' work
 
 
 def measure(
@@ -29,6 +30,7 @@ def measure(
     theirs: Callable[[], object] | None = None,
     *,
     target: float | None = 2.0,
+    difference: str = "",
     repeats: int = 3,
     threads: int = 1,
 ) -> Row:
@@ -37,16 +39,16 @@ def measure(
     with limited(Resources(threads=threads, workers=threads)):
         for _ in range(repeats):
             with PeakMemory() as memory:
-                our_times.append(_seconds(ours))
+                our_times.append(seconds(ours))
             peak = max(peak, memory.megabytes)
-            their_times += [_seconds(theirs)] if theirs else []
+            their_times += [seconds(theirs)] if theirs else []
     if not theirs:
         return Row(work, size, statistics.median(our_times), peak)
     ours_median, theirs_median = statistics.median(our_times), statistics.median(their_times)
-    return Row(work, size, ours_median, peak, peer, theirs_median, target)
+    return Row(work, size, ours_median, peak, peer, theirs_median, target, difference)
 
 
-def _seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

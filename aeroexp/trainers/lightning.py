@@ -40,7 +40,7 @@ from aeroexp.trainers.measurements import Measurements
 from aeroexp.trainers.progress import Progress
 from aeroexp.trainers.trainer import Trainer, backend
 
-_PRECISIONS: dict[str, Any] = {"fp32": "32-true", "bf16": "bf16-mixed", "fp16": "16-mixed"}
+PRECISIONS: dict[str, Any] = {"fp32": "32-true", "bf16": "bf16-mixed", "fp16": "16-mixed"}
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ def lightning_trainer(
     usual = {
         "accelerator": allowed.device,
         "devices": 1,
-        "precision": _PRECISIONS[allowed.precision],
+        "precision": PRECISIONS[allowed.precision],
         "default_root_dir": run.files,
         "enable_progress_bar": any(
             isinstance(each, pl.callbacks.ProgressBar) for each in callbacks
