@@ -11,12 +11,12 @@ main_figure: by_rotation
 
 methods:
   krawtchouk_bp: {method: krawtchouk_bp, label: Krawtchouk + BP}
-  nearest_patch: {method: nearest_patch, label: Nearest training patch, seeds: [0]}
+  nearest_patch: {method: nearest_patch, label: Nearest training patch}
   gradient_mi: {method: gradient_mi, label: Gradient mutual information}
-  wavelet_hu: {method: wavelet_hu, label: Wavelet Hu, seeds: [0]}
-  ncc: {method: ncc, label: Normalised cross-correlation, seeds: [0]}
+  wavelet_hu: {method: wavelet_hu, label: Wavelet Hu}
+  ncc: {method: ncc, label: Normalised cross-correlation}
   krawtchouk_search: {method: krawtchouk_search, label: Krawtchouk search (ours), seeds: [0]}
-  structure_correlation: {method: structure_correlation, label: Structure correlation (ours), seeds: [0]}
+  structure_correlation: {method: structure_correlation, label: Structure correlation (ours)}
 
 variants: # what the paper leaves open
   bp_p: {method: krawtchouk_bp, method.p: 0.1, label: "BP, p = 0.1", seeds: [0], developed_on: [m3svd, pairs_synthetic]}
