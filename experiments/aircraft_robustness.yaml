@@ -343,23 +343,26 @@ claims:
     unit: points
 
 presets:
-  demo:
+  demo: # A task that every method can learn in seconds: three airframes, in steady light.
+    overrides: {augmentation.colour: 0, augmentation.zoom: 0}
     settings:
+      small: {method.stem_stride: 2, method.learning_rate: 0.005}
       svm_training: {method.laps: 4}
-      training: {like: plain_inputs, method.epochs: 8, method.batch_size: 16, method.learning_rate: 0.003}
-      sweep_training: {like: plain_inputs, method.epochs: 3, method.size: 48, augmentation.conditions: [blur_15]}
+      training: {like: small, method.size: 64, method.epochs: 14, method.batch_size: 16}
+      sweep_training: {like: small, method.size: 32, method.epochs: 6, augmentation.conditions: [blur_15]}
     datasets:
       aircraft:
         dataset: aircraft_synthetic
-        dataset.train_per_class: 24
-        dataset.val_per_class: 4
-        dataset.test_per_class: 4
+        dataset.kinds: [airliner, delta, flying_wing]
+        dataset.train_per_class: 60
+        dataset.val_per_class: 8
+        dataset.test_per_class: 20
         label: Aircraft (synthetic)
-        note: The networks train for seconds here, far too briefly to compare them.
+        note: The networks train for seconds here, too briefly to compare them.
       holdout:
         like: aircraft
         label: Aircraft (synthetic)
-        note: The sweeps train for three epochs here, and are tested under a blur of 15 px alone.
+        note: The sweeps train smaller networks for six epochs here.
 
   public: # The claims are judged on the paper's recipe. Ours has rows of its own.
     seeds: [0, 1]

@@ -4,11 +4,14 @@ Nothing but its outline tells a type: paint, size, light and ground are drawn al
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field, NonNegativeInt, PositiveInt
 
+from aeroexp.errors import UserError, suggest
 from aeroexp.tasks.classification.datasets.generated import GeneratedDataset
 
 _SUBPIXEL_BITS = 4
@@ -69,7 +72,19 @@ _AIRFRAMES = {
 
 
 class AircraftSynthetic(GeneratedDataset):
-    kinds = tuple(_AIRFRAMES)
+    def __init__(
+        self,
+        train_per_class: PositiveInt = 40,
+        val_per_class: NonNegativeInt = 10,
+        test_per_class: PositiveInt = 40,
+        size: PositiveInt = 128,
+        seed: int = 0,
+        kinds: Annotated[tuple[str, ...], Field(min_length=2)] | None = None,
+    ) -> None:
+        super().__init__(train_per_class, val_per_class, test_per_class, size, seed)
+        self.kinds = tuple(dict.fromkeys(kinds or _AIRFRAMES))
+        for kind in set(self.kinds) - set(_AIRFRAMES):
+            raise UserError(f"dataset.kinds: there is no '{kind}'. {suggest(kind, _AIRFRAMES)}")
 
     def draw(self, kind: str, rng: Generator) -> np.ndarray:
         image, size = _ground(self.size, rng), self.size

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from functools import cached_property, partial
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ _KEPT_BYTES = 128 * 2**20  # of drawn images
 class GeneratedDataset(ClassificationDataset):
     """A subclass names its `kinds` and draws one."""
 
-    kinds: ClassVar[tuple[str, ...]]
+    kinds: tuple[str, ...]
 
     def __init__(
         self,
