@@ -83,6 +83,11 @@ class Database:
         with self._connected() as connection:
             return connection.execute(_WITH_PREFIX, (f"{prefix}*",)).fetchall()
 
+    def experiment_id(self, run_id: str) -> str:
+        with self._connected() as connection:
+            query = "SELECT experiment_id FROM runs WHERE run_uuid = ?"
+            return str(connection.execute(query, (run_id,)).fetchone()[0])
+
     def runs(self) -> list[tuple]:
         """(id, name, status, start, experiment, artifact URI, is deleted, tags) of every run."""
         if not self.path.exists():
