@@ -21,7 +21,7 @@ from aeroexp.io.files import replacing
 from aeroexp.provenance import cache, project
 from aeroexp.provenance.identity import some
 from aeroexp.provenance.sources import Code, code_of, is_own
-from aeroexp.report.report import RESULTS, Report, parse
+from aeroexp.report.report import REPORTS, RESULTS, Report, parse
 from aeroexp.runner.handover import open_store
 from aeroexp.store import environment
 from aeroexp.store import record as stored
@@ -41,7 +41,7 @@ def bundle(
     name: str, output: Path | None = None, *, images: bool = False, anonymous: bool = False
 ) -> Path:
     name = Path(name).name.removesuffix(".yaml")
-    if not (written := Path("reports", name, RESULTS)).exists():
+    if not (written := REPORTS / name / RESULTS).exists():
         raise UserError(f"{written} does not exist. Run `aeroexp reproduce {name}` first.")
     project.import_from(Path.cwd())
     experiment, ids = parse(written.read_bytes())

@@ -1,5 +1,6 @@
 """`aeroexp verify BUNDLE`: whether a bundle's numbers follow from its predictions."""
 
+import base64
 import hashlib
 import json
 import math
@@ -15,14 +16,16 @@ from aeroexp.errors import UserError
 from aeroexp.provenance import project
 from aeroexp.report import format_1
 from aeroexp.report.experiment import Experiment
-from aeroexp.report.report import RESULTS, Report, parse
+from aeroexp.report.report import PAGE, RESULTS, Report, parse
 from aeroexp.report.results import Results
 from aeroexp.store.record import Record
 from aeroexp.tasks.scoring import all_scores
 
 FORMAT = 3
 MANIFEST = "manifest.json"
-_CELLS = re.compile(r"<td.*?</td>", re.DOTALL)
+# What a page says of the results, and the files that it holds.
+_STATEMENTS = re.compile(r'<td.*?</td>|<p class="derived.*?</p>', re.DOTALL)
+_DOWNLOADS = re.compile(r'data-file="([^"]*)"[^>]*?"data:[^;"]*;base64,([^"]*)"')
 _MAX_UNPACKED_BYTES = 20 * 2**30
 
 
@@ -119,8 +122,12 @@ def _discrepancies(report: Report, claimed: dict[str, Any], folder: Path) -> Ite
     yield from _mismatches(claimed, json.loads(json.dumps(report.content())), RESULTS)
     for file, text in report.table_files().items():
         yield from _mismatches(_words((folder / file).read_text("utf-8")), _words(text), file)
-    page = (folder / "index.html").read_text("utf-8")
-    yield from _mismatches(_CELLS.findall(page), _CELLS.findall(report.page()), "index.html")
+    page = (folder / PAGE).read_text("utf-8")
+    yield from _mismatches(_STATEMENTS.findall(page), _STATEMENTS.findall(report.page()), PAGE)
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    for file, content in _DOWNLOADS.findall(page):
+        if file not in files or base64.b64decode(content) != files[file].read_bytes():
+            yield f"numbers: {PAGE} holds another {file} than the bundle"
 
 
 def _words(text: str) -> list[str | float]:

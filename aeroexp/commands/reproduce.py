@@ -14,7 +14,7 @@ from aeroexp.commands.session import Session
 from aeroexp.provenance import cache
 from aeroexp.report import experiment_files
 from aeroexp.report.formats import markdown_text
-from aeroexp.report.report import PAGE, Report
+from aeroexp.report.report import PAGE, REPORTS, Report
 from aeroexp.report.results import Results
 from aeroexp.runner.executor import Executor, RunsFailed
 from aeroexp.runner.launchers import Serial
@@ -86,8 +86,8 @@ def _reproduce(name: str, overrides: Sequence[str], retime: bool) -> Report:
     }
     executor.raise_failures()
     report = Report.of(Results(experiment, records, trust=True))
-    files = report.write(folder := Path("reports", experiment.name))
-    origin.write(folder)
+    files = report.publish(session.store)
+    origin.write(REPORTS / experiment.name)
     report.run_id = _keep(session.store, report, files)
     return report
 

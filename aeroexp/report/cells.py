@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from aeroexp.report.expression import Term
+from aeroexp.report.labels import joined
 from aeroexp.report.results import UNTIMED, Results
 from aeroexp.report.view import run_ids
+from aeroexp.tasks.vocabulary import in_a_sentence
 
 ABSENT = "–"
+DEVELOPED = "† On data that the method's defaults were chosen on, wholly or in part."
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Cell:
     repeats: int = 0
     developed: bool = False  # on data that the method's defaults were chosen on
     macros: dict[str, str] = field(default_factory=dict)  # its numbers, as macros.tex names them
+    term: Term | None = None  # what it is the mean of, in a table of metrics
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,12 @@ class Notes(list[str]):
         if text not in self:
             self.append(text)
 
+    def add_developed(self, methods: list[str]) -> None:
+        """For what has no place to put a †."""
+        if methods:
+            names = joined(*methods, by="; ")
+            self.add(joined("On data that these methods' defaults were chosen on: ", names, "."))
+
 
 def measured(results: Results, term: Term, notes: Notes) -> Cell:
     """The mean over seeds. Its text is only set where there is no number."""
@@ -55,7 +65,8 @@ def measured(results: Results, term: Term, notes: Notes) -> Cell:
     values = [(r, v) for r in runs if np.isfinite(v := r.value(term.metric, term.condition).item())]
     if not values:
         if runs and term.condition not in (None, *runs[0].record.summary.conditions):
-            notes.add(f"{runs[0].method} was not tested under {term.condition}.")
+            label = in_a_sentence(runs[0].condition(str(term.condition)).label)
+            notes.add(f"{runs[0].method} was not tested under {label}.")
         return Cell()
     numbers = np.array([value for _, value in values])
     deviation = float(numbers.std(ddof=1)) if len(values) > 1 else None
@@ -65,7 +76,7 @@ def measured(results: Results, term: Term, notes: Notes) -> Cell:
         notes.add(f"Timed on {results.timing_machine}.")
     elif results.is_developed_on(pair):
         cell.developed = True
-        notes.add("† On data that the method's defaults were chosen on, wholly or in part.")
+        notes.add(DEVELOPED)
     return cell
 
 

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from aeroexp.report.experiment import Claim
+from aeroexp.report.experiment import Claim, Pair
 from aeroexp.report.expression import Expression
+from aeroexp.report.labels import counted
 from aeroexp.report.results import ONE_SEED, UNTIMED, Results
 from aeroexp.report.statistics import Estimate
 from aeroexp.report.view import run_ids
@@ -42,7 +43,7 @@ def examine(claim: Claim, results: Results) -> Finding:
     pairs = [(term.method, term.dataset) for term in expression.terms]
     if absent := [pair for pair in pairs if not results.runs.get(pair)]:
         unavailable = results.experiment.why_unavailable(absent[0])
-        finding.reason = unavailable or "{} was not run on {}".format(*absent[0])
+        finding.reason = unavailable or _not_run(absent[0], results)
         return finding
     finding.run_ids = run_ids(results.runs_of(pairs))
     finding.illustration = any(results.is_synthetic(dataset) for _, dataset in pairs)
@@ -60,11 +61,9 @@ def examine(claim: Claim, results: Results) -> Finding:
         finding.interval = [found.low, found.high]
         low, high = (_shown(end, claim.unit, bare=True) for end in finding.interval)
         finding.measured += f" [{low}, {high}]"
-    finding.basis = ", ".join(
-        f"{count} {noun}{'s' * (count > 1)}"
-        for count, noun in [(found.units, "unit"), (found.seeds, "seed")]
-        if count
-    )
+    unit = results.runs[pairs[0]][0].vocabulary.unit
+    counts = [(found.units, unit), (found.seeds, "seed")]
+    finding.basis = ", ".join(counted(count, noun) for count, noun in counts if count)
     on_paper_data = all(results.is_papers(name) for _, name in pairs)
     if "hardware" in claim.needs:
         finding.reason = "an absolute figure, on other hardware than the paper's"
@@ -73,16 +72,25 @@ def examine(claim: Claim, results: Results) -> Finding:
     elif results.rests_on_one_seed(expression.terms):
         finding.verdict, finding.reason = "inconclusive", ONE_SEED
     else:
-        finding.verdict, finding.reason = judge(claim, found)
+        finding.verdict, finding.reason = judge(claim, found, unit)
+    if finding.verdict != "not comparable" and _is_tie(claim, found.value):
+        finding.reason = f"a tie, where the claim needs a lead; {finding.reason}"
     if any(map(results.is_developed_on, pairs)):
         developed = "scored on data that the method was developed on"
         finding.reason = "; ".join(filter(None, [finding.reason, developed]))
     return finding
 
 
-def judge(claim: Claim, found: Estimate) -> tuple[Verdict, str]:
-    if found.units is not None and found.units < MIN_UNITS:
-        return "inconclusive", f"too few independent units (under {MIN_UNITS})"
+def has_enough_units(found: Estimate) -> bool:
+    return found.units is None or found.units >= MIN_UNITS
+
+
+def judge(claim: Claim, found: Estimate, unit: str = "independent unit") -> tuple[Verdict, str]:
+    if not has_enough_units(found):
+        return (
+            "inconclusive",
+            f"only {counted(found.units or 0, unit)}, and a verdict needs {MIN_UNITS}",
+        )
     if not math.isfinite(found.low):
         return (
             "inconclusive",
@@ -92,8 +100,26 @@ def judge(claim: Claim, found: Estimate) -> tuple[Verdict, str]:
     if least <= found.low and found.high <= most:
         return "holds", ""
     if found.high < least or found.low > most:
-        return "fails", ""
-    return "inconclusive", "the interval lies on both sides"
+        side = "below" if found.high < least else "above"
+        return "fails", f"the whole interval is {side} what is claimed"
+    return "inconclusive", "the interval allows both that it is true and that it is not"
+
+
+def _is_tie(claim: Claim, value: float) -> bool:
+    """Whether a comparison misses a strict bound only by being equal to it."""
+    bounds = [bound for bound in (claim.above, claim.below) if bound is not None]
+    several = len(Expression(claim.measure).terms) > 1
+    return several and any(math.isclose(value, bound, abs_tol=1e-12) for bound in bounds)
+
+
+def _not_run(pair: Pair, results: Results) -> str:
+    experiment, (method, dataset) = results.experiment, pair
+    which = f"the preset {experiment.preset}" if experiment.preset else "this experiment"
+    if dataset not in experiment.datasets:
+        return f"{which} leaves out its dataset"
+    return (
+        f"{which} does not run {results.method_label(method)} on {results.dataset_label(dataset)}"
+    )
 
 
 def _allowed(claim: Claim) -> tuple[float, float]:

@@ -98,6 +98,10 @@ class Experiment(BaseModel):
     unavailable: dict[str, dict[str, str]] = {}  # why a dataset lacks a method's runs
     chosen: dict[str, dict[str, str]] = {}  # on each dataset, each method's setting from `choose`
 
+    @property
+    def main(self) -> Output:
+        return self.tables[str(self.main_table)]
+
     def method(self, name: str) -> Entry:
         entry = self.methods.get(name) or self.variants.get(name)
         return entry or Entry.model_validate({"method": name})

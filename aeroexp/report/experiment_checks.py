@@ -76,8 +76,7 @@ def faults_written_out(experiment: Experiment) -> Iterator[str]:
 def _formatting(experiment: Experiment, output: Output) -> Iterator[str]:
     methods, datasets = experiment.methods_of(output), experiment.datasets_of(output)
     rows = {*methods, *map(experiment.entry_of, methods)}
-    for name in sorted(set(output.rules_after) - rows - set(experiment.removed)):
-        yield f"rules_after: there is no row '{name}'. {suggest(name, rows)}"
+    yield from output.faults_in_rules(rows, experiment.removed)
     metrics = experiment.metrics_of(output)
     for key in ("percent", "decimals"):
         named = getattr(output, key)

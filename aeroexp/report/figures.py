@@ -9,6 +9,8 @@ from aeroexp.errors import UserError
 from aeroexp.io.files import digest
 from aeroexp.provenance.cache import Stage
 from aeroexp.provenance.sources import code_digest, is_own
+from aeroexp.report.cells import Notes
+from aeroexp.report.data_notes import data_names, data_notes
 from aeroexp.report.labels import text_of
 from aeroexp.report.outputs import Output
 from aeroexp.report.plot_drawing import figure_of
@@ -23,6 +25,7 @@ from aeroexp.tasks.drawing import NothingToDraw, house_style, rendered
 @dataclass
 class Picture:
     title: str
+    datasets: list[str]  # their short names
     data: list[str]  # a sentence on each dataset
     notes: list[str]
     run_ids: list[str]
@@ -33,7 +36,7 @@ class Picture:
 def outputs(results: Results) -> dict[str, Output]:
     """The experiment's figures, and the worst cases of its main table."""
     experiment = results.experiment
-    main = experiment.tables[str(experiment.main_table)]
+    main = experiment.main
     runs = results.runs_of(experiment.pairs_of(main))
     if not runs or len({type(run.task) for run in runs}) > 1:
         return experiment.figures
@@ -46,10 +49,13 @@ def draw(output: Output, results: Results, plot: Plot | None) -> Picture:
     pairs = results.experiment.pairs_of(output)
     runs = results.runs_of(pairs)
     ids = run_ids(runs)
-    notes = [*([text_of(output.note)] if output.note else []), *(plot.notes if plot else [])]
-    picture = Picture(
-        text_of(output.title) or _title(output, plot), results.data_notes(pairs), notes, ids
-    )
+    notes = Notes([text_of(output.note)] if output.note else [])
+    if plot:
+        notes += plot.notes
+    else:
+        notes.add_developed(results.developed_in(output))
+    title = text_of(output.title) or _title(output, plot)
+    picture = Picture(title, data_names(results, pairs), data_notes(results, pairs), notes, ids)
     name = output.draw or f"{figure_of.__module__}.{figure_of.__name__}"
 
     def figure() -> Figure:

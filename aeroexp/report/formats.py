@@ -15,7 +15,7 @@ def files_of(name: str, table: Table) -> dict[str, str]:
         f"tables/{name}.md": markdown(table),
         f"tables/{name}.tex": latex.floating(table, name),
         f"tables/{name}.tabular.tex": latex.tabular(table) + "%\n",
-        f"tables/{name}.csv": csv_text(_frame(table)),
+        f"tables/{name}.csv": csv_with_context(_frame(table), table.notes, table.data),
     }
 
 
@@ -35,7 +35,8 @@ def markdown(table: Table) -> str:
     lines.append([":--" if index < grid.stub else "--:" for index in range(len(grid.header))])
     lines += [list(map(shown, row)) for row in grid.rows]
     body = "\n".join(f"| {' | '.join(line)} |" for line in lines) if grid.rows else ""
-    notes = "\n".join(f"- {markdown_text(note)}" for note in [*table.notes, *table.data])
+    remarks = [*map(str, table.definitions), *table.notes, *table.data]
+    notes = "\n".join(f"- {markdown_text(remark)}" for remark in remarks)
     return "\n\n".join(filter(None, [f"**{markdown_text(table.title)}**", body, notes])) + "\n"
 
 
@@ -56,9 +57,14 @@ def _frame(table: Table) -> pd.DataFrame:
             columns.append((f"{name} std", [cell.deviation for cell in cells]))
             columns.append((f"{name} n", [cell.repeats for cell in cells]))
             columns.append((f"{name} runs", [" ".join(cell.run_ids) for cell in cells]))
-    if any(cell.developed for row in table.rows for cell in row):
-        columns.append(
-            ("developed on this data", [any(c.developed for c in r) for r in table.rows])
-        )
-    columns.append(("data", [" ".join(table.data)] * max(len(table.rows), 1)))
-    return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
+        if any(cell.developed for cell in cells):
+            columns.append((f"{name} developed on this data", [cell.developed for cell in cells]))
+    series = [pd.Series(values, name=name) for name, values in columns]
+    return pd.concat(series, axis=1) if series else pd.DataFrame()
+
+
+def csv_with_context(frame: pd.DataFrame, notes: list[str], data: list[str]) -> str:
+    """Every row repeats the notes, since a spreadsheet has nowhere else to keep them."""
+    rows = range(max(len(frame), 1))
+    context = pd.DataFrame({"notes": " ".join(notes), "data": " ".join(data)}, rows)
+    return csv_text(pd.concat([frame, context], axis=1))

@@ -1,5 +1,6 @@
 """Text that may have a second form, in LaTeX. Only what is given as LaTeX goes unescaped."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict
@@ -61,3 +62,12 @@ def joined(*parts: str, by: str = "") -> str:
     if not any(isinstance(part, Text) for part in parts):
         return by.join(parts)
     return Text.with_latex(by.join(parts), latex_of(by).join(map(latex_of, parts)))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,10 +1,11 @@
 """What an experiment file may say about a table or a figure."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
+from aeroexp.errors import suggest
 from aeroexp.report.labels import Label
 
 STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
@@ -99,6 +100,12 @@ class Output(BaseModel):
         if isinstance(self.percent, bool):
             return self.percent and is_share
         return any(key in self.percent for key in keys)
+
+    def faults_in_rules(self, rows: Collection[str], removed: Collection[str]) -> Iterator[str]:
+        """Asked as soon as the rows are known: for a table with `draw`, only after the runs."""
+        for name in self.rules_after:
+            if name not in rows and name not in removed:
+                yield f"rules_after: there is no row '{name}'. {suggest(name, rows)}"
 
     def faults(self, section: str) -> Iterator[str]:
         """`key: reason`, for each key that is missing or would have no effect."""

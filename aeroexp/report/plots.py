@@ -1,7 +1,6 @@
 """The numbers of a figure that an experiment file describes with `plot`."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,18 +10,18 @@ import pandas as pd
 
 from aeroexp.config.compose import flatten
 from aeroexp.errors import UserError, suggest
-from aeroexp.report.cells import Cell, Notes, Numbers, macros_of, measured
+from aeroexp.report.cells import Cell, Notes, macros_of, measured
 from aeroexp.report.experiment import Pair, is_setting
 from aeroexp.report.expression import Term, value_text
 from aeroexp.report.labels import text_of
-from aeroexp.report.outputs import Output
+from aeroexp.report.outputs import OVER_CONDITIONS, Output
+from aeroexp.report.quantities import Quantity
 from aeroexp.report.results import ONE_SEED, Results
 from aeroexp.report.view import Run
 from aeroexp.tasks.base import CLEAN
-from aeroexp.tasks.metrics import SHARE
 from aeroexp.tasks.scoring import attributes_in
+from aeroexp.tasks.vocabulary import in_a_sentence, spelled_out
 
-_STRENGTH = re.compile(r"(.+)_(-?\d[\d.]*(?:e[+-]?\d+)?)")
 _INTERVALS = {
     "ci": "Means with 95% intervals, over seeds and test items.",
     "std": "Mean ± standard deviation over seeds.",
@@ -97,7 +96,7 @@ class _Plotter:
             for key, title, x_label, condition, at in self._places(x, pair):
                 term = Term(y, *pair, condition)
                 if mark := self._mark(term, x, at):
-                    y_label = text_of(output.y_label or self._axis(y, pair)[0])
+                    y_label = self._y_label(term, x)
                     log_x = x in output.log_x if isinstance(output.log_x, list) else output.log_x
                     panel = Panel(title, text_of(output.x_label or x_label), y_label, log_x)
                     panels.setdefault((y, x, *key), panel).marks.append(mark)
@@ -113,17 +112,18 @@ class _Plotter:
         dataset = "" if x == "dataset" else self._experiment.dataset_series(pair[1], x)
         conditions = output.conditions or run.record.summary.conditions
         if x == "strength":
-            found = [parts for name in conditions if (parts := _STRENGTH.fullmatch(name))]
+            found = {name: each for name in conditions if (each := run.condition(name)).kind}
             if not found:
                 raise UserError(
                     f"x: strength needs conditions such as blur_15, but {run.method} was tested "
                     f"under {', '.join(conditions)}."
                 )
-            strengths = [(parts[1], parts[0], float(parts[2])) for parts in found]
-            kinds = dict.fromkeys(kind for kind, *_ in strengths) if CLEAN in conditions else {}
-            for kind, condition, at in [*strengths, *((kind, CLEAN, 0.0) for kind in kinds)]:
-                label = self._name(kind, f"{kind.replace('_', ' ').capitalize()} strength")
-                yield (dataset, kind), dataset, label, condition, at
+            for name, each in found.items():
+                label = self._name(each.kind, each.axis)
+                yield (dataset, each.kind), dataset, label, name, each.strength
+            kinds = {each.kind: each.axis for each in found.values()} if CLEAN in conditions else {}
+            for kind, axis in kinds.items():
+                yield (dataset, kind), dataset, self._name(kind, axis), CLEAN, 0.0
         elif x in ("condition", "attribute"):
             if x == "attribute" and not (
                 conditions := output.conditions or attributes_in(run.predictions)
@@ -132,23 +132,22 @@ class _Plotter:
                     f"x: attribute, but {run.dataset} has none. Set dataset.attributes."
                 )
             for name in conditions:
-                yield (dataset,), dataset, "", name, self._name(name)
+                yield (dataset,), dataset, "", name, self._condition(name, run)
         else:
             label, at = self._position(x, pair, run)
             for name in output.conditions or [""]:
-                title = ", ".join(filter(None, [dataset, name and self._name(name)]))
-                if name and len(conditions) == 1:
-                    self._notes.add(f"Condition: {self._name(name)}.")
+                under = self._condition(name, run) if name and len(conditions) > 1 else ""
+                title = ", ".join(filter(None, [dataset, under]))
                 yield (dataset, name), title, label, name or None, at
 
     def _position(self, x: str, pair: Pair, run: Run) -> tuple[str, Any]:
         if x in ("method", "dataset"):
             return "", run.method if x == "method" else run.dataset
         if not is_setting(x):
-            return self._axis(x, pair)[0], None
+            return self._quantity(x, pair).heading[-1], None
         value = (flatten(run.config) | run.record.summary.names).get(x)
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
-        label = self._name(x, x.rpartition(".")[2].replace("_", " "))
+        label = self._name(x, spelled_out(x.rpartition(".")[2]))
         if x not in flatten(run.config) and value is None:
             return label, None
         return label, value if is_number else value_text(value)
@@ -178,16 +177,33 @@ class _Plotter:
             cell.interval = [found.low, found.high] if np.isfinite(found.low) else None
             if cell.interval and results.rests_on_one_seed([term]):
                 self._notes.add(f"An interval from one seed is that run's alone: {ONE_SEED}.")
-        numbers = self._axis(term.metric, pair)[1]
+        numbers = self._quantity(term.metric, pair).numbers
         self._macros |= macros_of(term, cell, numbers)
         scale = 100 if numbers.percent else 1
         return cell, scale * cell.mean, cell.interval and [scale * end for end in cell.interval]
 
-    def _axis(self, name: str, pair: Pair) -> tuple[str, Numbers]:
-        metric = self._results.runs[pair][0].metric(name)
-        percent = self._output.in_percent(name, is_share=metric.bounds == SHARE)
-        label = self._results.metric_names(name, metric, self._output, percent)[-1]
-        return label, Numbers(max(metric.digits - 2 * percent, 0), percent)
+    def _y_label(self, term: Term, x: str) -> str:
+        """With the condition, if there is only one. A mean over several is said in the notes."""
+        output, pair = self._output, (term.method, term.dataset)
+        quantity = self._quantity(term.metric, pair)
+        label = text_of(output.y_label or quantity.heading[-1])
+        if x in OVER_CONDITIONS or len(output.conditions or []) > 1:
+            return label
+        if term.condition is None:
+            quantity.note_mean(self._notes, name_dataset=len({d for _, d in self._pairs}) > 1)
+        if not (only := quantity.only_condition(term.condition)):
+            return label
+        under = self._condition(only, quantity.run)
+        if output.y_label or x == "dataset":  # the axis is the user's, or serves other data too
+            self._notes.add(f"Condition on {quantity.run.dataset}: {under}.")
+            return label
+        return f"{label}, {in_a_sentence(under)}"
+
+    def _quantity(self, name: str, pair: Pair) -> Quantity:
+        return Quantity(name, self._results.runs[pair][0], self._output, self._experiment)
+
+    def _condition(self, name: str, run: Run) -> str:
+        return self._name(name, run.condition(name).label)
 
     def _name(self, key: str, default: str | None = None) -> str:
         return self._experiment.names_of(key, self._output, default)[-1]

@@ -10,20 +10,23 @@ import pandas as pd
 
 from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
-from aeroexp.io.tables import csv_text
 from aeroexp.progress import progress
-from aeroexp.report import figures, formats, latex
+from aeroexp.report import figures, formats, index, latex, page
 from aeroexp.report.claims import Finding, examine
+from aeroexp.report.data_notes import data_notes
 from aeroexp.report.experiment import Experiment, Pair
+from aeroexp.report.mlflow_links import MlflowLinks
 from aeroexp.report.plots import Plot, plot_of
 from aeroexp.report.results import Results
+from aeroexp.report.summary import Summary, summarise
 from aeroexp.report.table import Table
 from aeroexp.report.tables import tabulate
-from aeroexp.report.templates import template
 from aeroexp.store.migrations import moved
 from aeroexp.store.names import renamed, stable_name, todays_path
+from aeroexp.store.store import Store
 
 FORMAT = 2
+REPORTS = Path("reports")
 RESULTS, PAGE, MACROS = "results.json", "index.html", "macros.tex"
 
 
@@ -33,9 +36,11 @@ class Report:
     tables: dict[str, Table]
     claims: dict[str, Finding]
     plots: dict[str, Plot]
+    summary: Summary
     pictures: dict[str, figures.Picture] = field(default_factory=dict)
     folder: Path | None = None  # once it is written
     run_id: str | None = None  # of the MLflow run that holds it
+    mlflow: MlflowLinks | None = None  # once it is published; a bundle's report has no store
 
     @classmethod
     def of(
@@ -47,11 +52,14 @@ class Report:
         plots = {
             name: plot_of(each, results) for name, each in experiment.figures.items() if each.plot
         }
+        tables = {name: tabulate(output, results) for name, output in experiment.tables.items()}
+        claims = {name: examine(claim, results) for name, claim in experiment.claims.items()}
         return cls(
             results,
-            {name: tabulate(output, results) for name, output in experiment.tables.items()},
-            {name: examine(claim, results) for name, claim in experiment.claims.items()},
+            tables,
+            claims,
             plots,
+            summarise(results, tables[str(experiment.main_table)], claims),
             {
                 n: figures.draw(wanted[n], results, plots.get(n))
                 for n in progress(wanted, "figures")
@@ -79,6 +87,7 @@ class Report:
                 for (method, dataset), runs in self.results.stored_runs.items()
                 for run in runs
             ],
+            "summary": asdict(self.summary),
             "tables": {
                 name: asdict(table) | {"header": table.header}
                 for name, table in self.tables.items()
@@ -92,7 +101,9 @@ class Report:
         for name, table in self.tables.items():
             files |= formats.files_of(name, table)
         for name, plot in self.plots.items():
-            files[f"figures/{name}.csv"] = csv_text(plot.to_frame())
+            pairs = self.results.experiment.pairs_of(self.results.experiment.figures[name])
+            context = plot.notes, data_notes(self.results, pairs)
+            files[f"figures/{name}.csv"] = formats.csv_with_context(plot.to_frame(), *context)
         return files | {MACROS: latex.macros(self.results.experiment.name, self._macros())}
 
     def _macros(self) -> dict[str, str]:
@@ -104,16 +115,23 @@ class Report:
             values |= {f"claim/{name}{key}": text for key, text in finding.macros.items()}
         return values
 
-    def files(self) -> dict[str, bytes]:
-        texts = {
-            **self.table_files(),
-            RESULTS: json.dumps(self.content(), indent=1, ensure_ascii=False, allow_nan=False),
-            PAGE: self.page(),
-        }
-        files = {name: text.encode() for name, text in texts.items()}
+    def downloads(self) -> dict[str, bytes]:
+        """The files that the page also holds, so that it can be sent alone."""
+        files = {name: text.encode() for name, text in self.table_files().items()}
         for name, picture in self.pictures.items():
             if picture.png:
                 files |= {f"figures/{name}.png": picture.png, f"figures/{name}.pdf": picture.pdf}
+        return files
+
+    def files(self) -> dict[str, bytes]:
+        content = json.dumps(self.content(), indent=1, ensure_ascii=False, allow_nan=False)
+        return self.downloads() | {RESULTS: content.encode(), PAGE: self.page().encode()}
+
+    def publish(self, store: Store) -> dict[str, bytes]:
+        """Write it to `reports/NAME/`, with links to the store's runs, and list it in the index."""
+        self.mlflow = MlflowLinks.of(store, [run.record for run in self.results.by_id.values()])
+        files = self.write(REPORTS / self.results.experiment.name)
+        index.write(REPORTS / PAGE, REPORTS.glob(f"*/{RESULTS}"))
         return files
 
     def write(self, folder: Path) -> dict[str, bytes]:
@@ -135,12 +153,7 @@ class Report:
         return Counter(finding.verdict for finding in self.claims.values())
 
     def page(self) -> str:
-        return template("page.html").render(
-            report=self,
-            experiment=self.results.experiment,
-            data=self.results.data_notes(self.results.experiment.pairs()),
-            runs={run_id: run.record.summary for run_id, run in self.results.by_id.items()},
-        )
+        return page.render(self)
 
 
 def parse(content: bytes) -> tuple[Experiment, dict[Pair, list[str]]]:

@@ -10,7 +10,7 @@ from aeroexp.config.build import locate
 from aeroexp.errors import UserError
 from aeroexp.report.experiment import Experiment, Pair
 from aeroexp.report.expression import Term
-from aeroexp.report.labels import joined, text_of
+from aeroexp.report.labels import text_of
 from aeroexp.report.outputs import Output
 from aeroexp.report.statistics import Draws, Estimate, Measure, Resampling, estimate
 from aeroexp.report.view import Folds, Run
@@ -19,10 +19,8 @@ from aeroexp.seeding import rng_for
 from aeroexp.store.names import path_of, stable_name
 from aeroexp.store.record import SPLITS, Record
 from aeroexp.tasks.drawing import Style
-from aeroexp.tasks.metrics import Metric
-from aeroexp.tasks.vocabulary import in_a_sentence
 
-UNTIMED = "measured beside other work or on another machine; `aeroexp reproduce --retime` mends it"
+UNTIMED = "measured beside other work or on another machine (see aeroexp reproduce --retime)"
 ONE_SEED = "one seed hides how much a random method varies"
 
 
@@ -49,12 +47,6 @@ class Results:
 
     def dataset_label(self, name: str) -> str:
         return text_of(self.experiment.datasets[name].label or name)
-
-    def metric_names(self, name: str, metric: Metric, output: Output, percent: bool) -> list[str]:
-        label = metric.heading
-        label = f"Validation {in_a_sentence(label)}" if name.startswith("val/") else label
-        *groups, label = self.experiment.names_of(name, output, label)
-        return [*groups, joined(label, " (%)") if percent else label]
 
     @cached_property
     def styles(self) -> dict[str, Style]:
@@ -90,11 +82,11 @@ class Results:
         raise UserError(f"Drawing with {name} would run someone else's code. Add --trust.")
 
     def is_synthetic(self, dataset: str) -> bool:
-        return any(run.record.summary.about.get("synthetic") for run in self._runs_on(dataset))
+        return any(run.record.summary.about.get("synthetic") for run in self.runs_on(dataset))
 
     def is_papers(self, dataset: str) -> bool:
         """Whether it is the paper's data in full, as far as a count can tell."""
-        expected, runs = self.experiment.datasets[dataset].paper_items, self._runs_on(dataset)
+        expected, runs = self.experiment.datasets[dataset].paper_items, self.runs_on(dataset)
         if not expected or not runs:
             return False
         return math.isclose(len(runs[0].record.table(SPLITS)), expected, rel_tol=0.01)
@@ -102,6 +94,11 @@ class Results:
     def is_developed_on(self, pair: Pair) -> bool:
         datasets = self.experiment.method(pair[0]).developed_on
         return any(run.record.summary.names["dataset"] in datasets for run in self.runs_of([pair]))
+
+    def developed_in(self, output: Output) -> list[str]:
+        """The labels of its methods that were developed on any of its data."""
+        pairs = filter(self.is_developed_on, self.experiment.pairs_of(output))
+        return list(dict.fromkeys(self.method_label(method) for method, _ in pairs))
 
     def rests_on_one_seed(self, terms: Sequence[Term]) -> bool:
         """Whether a method that may depend on the seed has only one run among those compared."""
@@ -123,36 +120,8 @@ class Results:
             runs[term] = [run for run in runs[term] if run.test_set in shared or not shared]
         return runs
 
-    def _runs_on(self, dataset: str) -> list[Run]:
+    def runs_on(self, dataset: str) -> list[Run]:
         return self.runs_of(pair for pair in self.runs if pair[1] == dataset)
-
-    def data_notes(self, pairs: Sequence[Pair]) -> list[str]:
-        """A sentence for each dataset: what it is, whose, and whether it is the paper's."""
-        notes = list(dict.fromkeys(filter(None, map(self.experiment.why_unavailable, pairs))))
-        labels_of: dict[str, list[str]] = {}  # entries on the same data share their sentence
-        for name in dict.fromkeys(dataset for _, dataset in pairs):
-            rows = [runs for pair in pairs if pair[1] == name and (runs := self.runs.get(pair))]
-            if not rows:
-                continue
-            summary, entry = rows[0][0].record.summary, self.experiment.datasets[name]
-            marks = ["synthetic"] if summary.about.get("synthetic") else []
-            if self.experiment.paper and not self.is_papers(name):
-                marks.append("not the paper's data")
-            label, title = self.dataset_label(name), str(summary.about["title"])
-            obvious = len(self.experiment.datasets) == 1 or label.lower() in title.lower()
-            heading = title + (f" ({', '.join(marks)})" if marks else "")
-            credit = summary.about.get("credit")
-            chosen = self.experiment.chosen.get(name, {}).items()
-            choices = "; ".join(
-                f"{v} for {self.method_label(m)}" for m, v in chosen if (m, name) in pairs
-            )
-            parts = [heading, *_descriptions(rows), choices and f"Chosen on validation: {choices}"]
-            parts += [entry.note or "", f"Credit: {credit}" if credit else ""]
-            text = " ".join(f"{part.rstrip('.')}." for part in parts if part)
-            labels_of.setdefault(text, []).append("" if obvious else label)
-        for text, labels in labels_of.items():
-            notes.append(f"{' and '.join(dict.fromkeys(labels))}: {text}" if all(labels) else text)
-        return notes
 
     def timed_alike(self, metric: str, runs: Sequence[Run]) -> list[Run]:
         """The runs whose values may stand together: all, unless the metric is a time."""
@@ -189,19 +158,3 @@ class Results:
             units = {unit for run in runs for unit in run.units(validation=key[1])}
             self._resamplings[key] = Resampling(units, rng_for(*key))
         return self._resamplings[key]
-
-
-def _descriptions(rows: Sequence[Sequence[Run]]) -> list[str]:
-    """What the runs say of their data. Where rows differ, each says which rows it is about."""
-    methods: dict[str, list[str]] = {}
-    for first, *_ in rows:
-        methods.setdefault(first.record.summary.description, []).append(first.method)
-    texts = [
-        f"For {'; '.join(names)}: {text}" if len(methods) > 1 else text
-        for text, names in methods.items()
-    ]
-    varies = any(len({run.record.summary.description for run in row}) > 1 for row in rows)
-    if (folds := len(rows[0][0].parts)) > 1:
-        pooled = f"Scores pool {folds} folds, so every item is tested once"
-        return [*texts, f"These counts are the first fold's. {pooled}"]
-    return [*texts, *["These counts are the first run's; they differ between repeats"] * varies]

@@ -34,9 +34,23 @@ class Grid:
         return [*lines, [(heading[-1], 1) for heading in padded]]
 
 
+@dataclass(frozen=True)
+class Definition:
+    """What a heading's metric measures."""
+
+    label: str
+    meaning: str
+    higher_is_better: bool
+
+    def __str__(self) -> str:
+        direction = f"{'higher' if self.higher_is_better else 'lower'} is better"
+        return f"{self.label}: {'; '.join(filter(None, [self.meaning, direction]))}."
+
+
 @dataclass
 class Table:
     title: str
+    datasets: list[str]  # their short names
     data: list[str]  # a sentence on each dataset
     notes: list[str]
     run_ids: list[str]
@@ -44,6 +58,7 @@ class Table:
     headings: list[list[str]] = field(default_factory=list)
     rows: list[list[Cell]] = field(default_factory=list)
     rules: list[int] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
 
     @property
     def header(self) -> list[str]:

@@ -1,6 +1,5 @@
 """The HTML templates. Everything that they are given is escaped."""
 
-import base64
 from collections.abc import Callable
 from functools import cache
 
@@ -16,7 +15,6 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     return environment.get_template(name)
 
 

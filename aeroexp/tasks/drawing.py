@@ -1,6 +1,7 @@
 """What a figure or a custom table is given, and the drawing that all tasks share."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,10 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import Normal, Stroke
 from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and eight more.
@@ -19,6 +23,7 @@ PALETTE = (
     *("#7F3C8D", "#8C564B", "#999933", "#808080", "#E6002E", "#1B3A6B", "#7BC043", "#B39DFF"),
 )
 _MARKERS = "os^DvPX<>*h"  # 11 against 15 colours, so that no pair comes twice soon
+_PER_INCH = 15  # characters of a caption
 
 
 class Style(NamedTuple):
@@ -94,12 +99,43 @@ def show(axes: Axes, image: np.ndarray, title: str = "", **options: Any) -> None
     axes.set_title(title, fontsize=8, pad=3)
 
 
+def wrapped(text: str, width: int) -> str:
+    """Each line broken to fit, since a name that is cut short may be any of several."""
+    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
+
+
+def outlined(colour: str, linestyle: str = "-") -> dict[str, Any]:
+    """The look of a line over a photograph: a contrasting edge shows it on any background."""
+    edge = "white" if np.dot(to_rgb(colour), (0.3, 0.6, 0.1)) < 0.45 else "black"
+    effects = [Stroke(linewidth=2.8, foreground=edge), Normal()]
+    return {"color": colour, "linestyle": linestyle, "linewidth": 1.6, "path_effects": effects}
+
+
+def key_below(figure: Figure, looks: Mapping[str, Mapping[str, Any]], title: str = "") -> None:
+    """Lengthen a figure whose axes were placed by hand, for a key to its lines."""
+    width, height = figure.get_size_inches()
+    columns = max(int(width / (0.6 + max(map(len, looks), default=0) / _PER_INCH)), 1)
+    title = wrapped(title, int(width * _PER_INCH))
+    lines = -(-len(looks) // columns) + len(title.splitlines())
+    share = height / (height + 0.12 + 0.18 * lines)
+    figure.set_size_inches(width, height / share)
+    for axes in figure.axes:
+        left, bottom, across, up = axes.get_position(original=True).bounds
+        axes.set_position((left, 1 - share + bottom * share, across, up * share))
+    if title:
+        figure.text(0.5, 1 - share - 0.05 / height, title, size=8, ha="center", va="top")
+    if looks:
+        handles = [Line2D([], [], **look) for look in looks.values()]
+        figure.legend(handles, looks, loc="lower center", ncols=columns, borderaxespad=0)
+
+
 def contact_sheet(
     samples: Sequence[tuple[str, np.ndarray]], columns: int = 6, size: float = 1.5
 ) -> Figure:
     """Captioned images in a grid. It is laid out by hand, which is many times faster."""
     if not samples:
         raise NothingToDraw("There is nothing to show.")
+    samples = [(wrapped(caption, int(size * _PER_INCH)), image) for caption, image in samples]
     columns = min(columns, len(samples))
     rows = -(-len(samples) // columns)
     picture = size * min(max(image.shape[0] / image.shape[1] for _, image in samples), 1.0)

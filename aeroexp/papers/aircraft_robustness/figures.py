@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from aeroexp.tasks.base import CLEAN
+from aeroexp.tasks.classification.vocabulary import VOCABULARY
 from aeroexp.tasks.drawing import PALETTE, NothingToDraw, RunView, contact_sheet, panels, show
+from aeroexp.tasks.vocabulary import in_a_sentence, spelled_out
 
 _HOG_BINS, _LOCAL_FEATURES = 9, 196
 
@@ -91,7 +93,8 @@ def feature_scatter(runs: Sequence[RunView]) -> Figure:
             panel.scatter(
                 *points.mean(axis=0), s=55, c="white", edgecolors=[rim], linewidths=2, zorder=3
             )
-        panel.set(title=f"{run.method}\n{run.dataset}, {condition}", xlabel="First principal axis")
+        under = in_a_sentence(_label(condition, run))
+        panel.set(title=f"{run.method}\n{run.dataset}, {under}", xlabel="First principal axis")
     axes[0, 0].set_ylabel("Second principal axis")
     if rows["label"].nunique() <= len(PALETTE):
         axes[0, -1].legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=2)
@@ -101,7 +104,7 @@ def feature_scatter(runs: Sequence[RunView]) -> Figure:
 def corrupted_samples(runs: Sequence[RunView]) -> Figure:
     """One test image under each condition."""
     samples = [
-        (name.removeprefix("sample/"), stack[0])
+        (_label(name.removeprefix("sample/"), run), stack[0])
         for run in runs[:1]
         for name, stack in run.exhibits.items()
         if name.startswith("sample/")
@@ -121,7 +124,7 @@ def training_curves(runs: Sequence[RunView], curves: Mapping[str, str], by: str 
             if len(points):
                 spans = points.groupby("step")["value"].agg(["mean", "min", "max"])
                 setting = group[0].config["method"].get(by)
-                legend = method if setting is None else f"{by.replace('_', ' ')} {setting}"
+                legend = method if setting is None else f"{spelled_out(by)} {setting}"
                 colour, marker = group[0].style
                 _band(
                     panel,
@@ -157,10 +160,15 @@ def feature_variance(runs: Sequence[RunView]) -> Figure:
     for number, method in enumerate(spreads):
         look = {"label": method, "color": _series(runs)[method][0].style.colour}
         panel.bar(places - 0.4 + (number + 0.5) * width, spreads[method], width, **look)
-    panel.set_xticks(places, spreads.index, rotation=35, ha="right")
+    labels = [_label(condition, runs[0]) for condition in spreads.index]
+    panel.set_xticks(places, labels, rotation=35, ha="right", rotation_mode="anchor")
     panel.set_ylabel("Within-class / total variance")
     panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return figure
+
+
+def _label(condition: str, run: RunView) -> str:
+    return VOCABULARY.condition(condition, run.config).label
 
 
 def _band(axes: Any, x: Any, spans: pd.DataFrame, **style: Any) -> None:

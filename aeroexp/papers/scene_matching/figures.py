@@ -1,15 +1,18 @@
 """The matching paper's own tables and figures."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from aeroexp.tasks.drawing import NothingToDraw, RunView, contact_sheet, first_seeds, panels
 from aeroexp.tasks.matching.exhibits import shown, studied
+from aeroexp.tasks.matching.vocabulary import VOCABULARY
 
 _CASES = {"object": "object on black", "scene": "cut afresh"}
 _CHANGES = ("original", "shifted", "turned", "halved")
+_LINES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))  # for the seeds, which share a colour
 
 
 def descriptors(runs: Sequence[RunView], prefix: str = "Q") -> pd.DataFrame:
@@ -38,7 +41,8 @@ def positions(runs: Sequence[RunView]) -> pd.DataFrame:
     rows: dict[str, dict[str, str]] = {}
     for run in first_seeds(runs):
         for row in shown(run.predictions).drop_duplicates("item").itertuples():
-            cells = rows.setdefault(row.item, {"Patch": row.item, "True": f"{row.x}, {row.y}"})
+            patch = VOCABULARY.item(row.item, row.unit)
+            cells = rows.setdefault(patch, {"Patch": patch, "True": f"{row.x}, {row.y}"})
             cells[run.method] = f"{row.found_x:.0f}, {row.found_y:.0f}"
     return pd.DataFrame(rows.values())
 
@@ -48,10 +52,11 @@ def signed_errors(runs: Sequence[RunView]) -> pd.DataFrame:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for run in first_seeds(runs):
         for row in shown(run.predictions).itertuples():
-            cells = rows.setdefault(
-                (run.method, row.item), {"Method": run.method, "Patch": row.item}
+            patch = VOCABULARY.item(row.item, row.unit)
+            cells = rows.setdefault((run.method, patch), {"Method": run.method, "Patch": patch})
+            cells[VOCABULARY.condition(row.condition, run.config).label] = (
+                f"{round(row.dx):d}, {round(row.dy):d}"
             )
-            cells[row.condition] = f"{round(row.dx):d}, {round(row.dy):d}"
     return pd.DataFrame(rows.values())
 
 
@@ -67,7 +72,9 @@ def training_curve(runs: Sequence[RunView]) -> Figure:
     for run in runs:
         curve = run.curves[run.curves["name"] == "train/loss"]
         if len(curve):
-            axes.plot(curve["step"], curve["value"], label=f"{run.method}, seed {run.seed}")
+            line = _LINES[len(axes.lines) % len(_LINES)]
+            look: Any = {"color": run.style.colour, "linestyle": line}
+            axes.plot(curve["step"], curve["value"], label=f"{run.method}, seed {run.seed}", **look)
     if not axes.lines:
         raise NothingToDraw("None of these methods logged a training curve.")
     axes.set(xlabel="Epoch", ylabel="Mean squared error", yscale="log")

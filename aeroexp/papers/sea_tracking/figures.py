@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from aeroexp.tasks.drawing import NothingToDraw, RunView, contact_sheet, grouped
+from aeroexp.tasks.drawing import NothingToDraw, RunView, contact_sheet, grouped, outlined
 from aeroexp.tasks.tracking.exhibits import Place, fetch, find
 from aeroexp.tasks.tracking.methods.sea_kcf.horizon import SIDE, boundary
 
@@ -42,7 +42,7 @@ def horizons(runs: Sequence[RunView]) -> Figure:
         ]
     figure = contact_sheet(samples, columns=4, size=2.2)
     for axes, line in zip(figure.axes[3::4], lines, strict=True):
-        axes.plot(axes.get_xlim(), line - 0.5, color="red", lw=1, scalex=False, scaley=False)
+        axes.plot(axes.get_xlim(), line - 0.5, scalex=False, scaley=False, **outlined("red"))
     return figure
 
 

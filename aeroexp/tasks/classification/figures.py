@@ -1,6 +1,7 @@
 """Figures of classification runs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,18 +10,21 @@ from matplotlib.figure import Figure
 
 from aeroexp.tasks.base import CLEAN
 from aeroexp.tasks.classification.metrics import classes_in, truth_in
+from aeroexp.tasks.classification.vocabulary import VOCABULARY
 from aeroexp.tasks.drawing import (
     NothingToDraw,
     RunView,
     first_seeds,
     grouped,
+    key_below,
     panels,
     seeds_of_each,
+    wrapped,
 )
 
 _BLANK_BELOW = 0.05
 _MOST_NAMED = 25  # classes; the cells of more are too small to label
-_CAPTION = 22  # characters in a line
+_CAPTION = 20  # characters in a line
 
 
 def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +46,9 @@ def confusion_matrix(runs: Sequence[RunView]) -> Figure:
     figure, axes = panels(1, len(pairs), (side, side))
     for panel, table, (run, *_) in zip(axes[0], tables, pairs, strict=True):
         _draw_matrix(panel, table)
-        panel.set_title(f"{run.method} on {run.dataset} (%)")
+        panel.set_title(
+            wrapped(f"{run.method} on {run.dataset}\n% of each true class", int(9 * side))
+        )
     return figure
 
 
@@ -53,7 +59,7 @@ def _draw_matrix(axes: Axes, table: pd.DataFrame) -> None:
     axes.grid(False)
     if len(table) > _MOST_NAMED:
         return
-    names = [_short(name) for name in table.index]
+    names = [wrapped(name, _CAPTION + 4) for name in table.index]
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     for row, column in zip(*shares.nonzero(), strict=True):
@@ -74,21 +80,37 @@ def sample_images(runs: Sequence[RunView]) -> Figure:
 
 def worst_cases(runs: Sequence[RunView]) -> Figure:
     """A row for each dataset and method: the first seed's most confident mistakes."""
-    return _strips(
+    figure = _strips(
         [
-            (
-                f"{run.method}\n{run.dataset}",
-                run.exhibits["worst/captions"],
-                run.exhibits["worst/images"],
-            )
+            (f"{run.method}\non {run.dataset}", _mistakes(run), run.exhibits["worst/images"])
             for run in first_seeds(runs)
         ]
     )
+    key_below(
+        figure,
+        {},
+        "The most confident mistakes: each image's true class, and what it was taken as.",
+    )
+    return figure
 
 
-def _strips(rows: list[tuple[str, np.ndarray, np.ndarray]]) -> Figure:
+def _mistakes(run: RunView) -> list[str]:
+    """The stored captions, whose last line may be the name of a condition."""
+    conditions, captions = set(run.predictions["condition"]), []
+    for caption in run.exhibits["worst/captions"]:
+        mistake, _, last = caption.rpartition("\n")
+        last = VOCABULARY.condition(last, run.config).label if last in conditions else last
+        captions.append(f"{mistake}\n{last}")
+    return captions
+
+
+def _strips(rows: list[tuple[str, Any, np.ndarray]]) -> Figure:
     """Rows of (title, captions, square images), all on one axes, which is quick to draw."""
-    rows = [row for row in rows if len(row[2])]
+    rows = [
+        (wrapped(title, _CAPTION), [wrapped(caption, _CAPTION) for caption in captions], images)
+        for title, captions, images in rows
+        if len(images)
+    ]
     if not rows:
         raise NothingToDraw("There are no such images.")
     columns = max(len(images) for *_, images in rows)
@@ -99,14 +121,14 @@ def _strips(rows: list[tuple[str, np.ndarray, np.ndarray]]) -> Figure:
     axes.set_axis_off()
     for row, (title, captions, images) in enumerate(rows):
         top = row * pitch + 0.03
-        axes.text(-0.1, top + 0.5, _short(title), fontsize=8, ha="right", va="center")
+        axes.text(-0.1, top + 0.5, title, fontsize=8, ha="right", va="center")
         gap = images.shape[1] // 24
         strip = np.hstack(
             [np.pad(i, ((0, 0), (0, gap), (0, 0)), constant_values=255) for i in images]
         )
         axes.imshow(strip, extent=(0, len(images), top + 0.96, top), interpolation="none")
         for column, caption in enumerate(captions):
-            axes.text(column + 0.48, top + 1, _short(caption), fontsize=7, ha="center", va="top")
+            axes.text(column + 0.48, top + 1, caption, fontsize=7, ha="center", va="top")
     axes.set(xlim=(-margin, columns), ylim=(pitch * len(rows), 0))
     return figure
 
@@ -120,8 +142,3 @@ def run_figures(run: RunView) -> dict[str, Figure]:
         figure.add_axes((0.25, 0.24, 0.72, 0.72)), confusion(clean if len(clean) else predictions)
     )
     return {"confusion_matrix": figure}
-
-
-def _short(text: str) -> str:
-    lines = text.split("\n")
-    return "\n".join(s if len(s) <= _CAPTION else f"{s[: _CAPTION - 1]}…" for s in lines)

@@ -15,13 +15,17 @@ from aeroexp.tasks.drawing import (
     contact_sheet,
     first_seeds,
     grouped,
+    key_below,
+    outlined,
     panels,
-    show,
 )
 from aeroexp.tasks.matching.exhibits import misses, shown
 from aeroexp.tasks.matching.metrics import TOLERANCE_PX
+from aeroexp.tasks.matching.vocabulary import VOCABULARY
+from aeroexp.tasks.vocabulary import in_a_sentence
 
-_TRUE, _FOUND = "#00E676", "#FF3D00"  # bright enough for any photograph
+_TRUE, _FOUND = outlined("#00E676"), outlined("#FF3D00", "--")
+_KEY = {"True place": _TRUE, "Found place": _FOUND}
 _WORST = 6  # misses shown, unless there are more runs than that
 
 
@@ -41,7 +45,9 @@ def error_curves(runs: Sequence[RunView]) -> Figure:
     for plot, (dataset, group) in zip(axes[0], datasets.items(), strict=True):
         for method, seeds in grouped(group, "method").items():
             errors = pd.concat([run.predictions["error_px"] for run in seeds])
-            lines[method] = _error_curve(plot, errors, color=seeds[0].style.colour)
+            colour, marker = seeds[0].style
+            look = {"color": colour, "marker": marker, "markersize": 4, "markevery": 0.2}
+            lines[method] = _error_curve(plot, errors, **look)
         plot.set_title(dataset)
     figure.legend(lines.values(), lines, loc="outside right center")
     return figure
@@ -55,15 +61,22 @@ def pair(runs: Sequence[RunView], scene: int = 1) -> Figure:
         raise NothingToDraw(f"Pictures of {len(scenes)} scene(s) were kept, so none of {scene}.")
     name, rows = scenes[scene - 1]
     width, height = run.exhibits[f"extent_{rows.index[0]}"]
-    figure, ((visible, infrared),) = panels(1, 2, (3.6, 0.3 + 3.5 * min(height / width, 1.3)))
-    _picture(
-        visible, run, "visible", rows.index[0], f"{name}: true (green) and found (red, dashed)"
-    )
-    _picture(infrared, run, "infrared", rows.index[0], "Infrared, with the patches")
+    titles = {"visible": f"{name}, visible", "infrared": "Infrared, with the patches"}
+    pictures = [(title, run.exhibits[f"{kind}_{rows.index[0]}"]) for kind, title in titles.items()]
+    figure = contact_sheet(pictures, size=3.6)
+    visible, infrared = figure.axes
+    for axes in figure.axes:
+        axes.images[0].set_extent((0, width, height, 0))
+        axes.autoscale(False)
     for number, row in enumerate(rows.itertuples(), 1):
         _boxes(visible, row)
-        _box(infrared, row.x, row.y, row.size, row.angle, color=_TRUE)
-        infrared.text(row.x + 5, row.y + 5, number, color=_TRUE, va="top")
+        _box(infrared, row.x, row.y, row.size, row.angle, _TRUE)
+        _number(infrared, number, row.x, row.y, _TRUE)
+        _number(visible, number, row.x, row.y, _TRUE)
+        if not row.matched:  # in the opposite corner, which a near miss leaves free
+            x, y = np.clip(np.add([row.found_x, row.found_y], row.size), 0, [width, height])
+            _number(visible, number, x, y, _FOUND)
+    key_below(figure, _KEY)
     return figure
 
 
@@ -76,7 +89,9 @@ def worst_cases(runs: Sequence[RunView]) -> Figure:
         raise NothingToDraw("Every patch was matched.")
     samples = []
     for run, row in cases:
-        caption = f"{run.method}\n{row.item}, {row.condition}\noff by {row.error_px:.0f} px"
+        under = in_a_sentence(VOCABULARY.condition(row.condition, run.config).label)
+        where = f"{run.dataset}: {VOCABULARY.item(row.item, row.unit)}"
+        caption = f"{run.method}\n{where}\n{under}, off by {row.error_px:.0f} px"
         samples.append((caption, _beside_patch(run, row.Index)))
     figure = contact_sheet(samples, columns=3, size=3.2)
     for axes, (run, row) in zip(figure.axes, cases, strict=True):
@@ -85,6 +100,9 @@ def worst_cases(runs: Sequence[RunView]) -> Figure:
         axes.images[0].set_extent((0, height * columns / rows, height, 0))
         axes.autoscale(False)
         _boxes(axes, row)
+    key_below(
+        figure, _KEY, "Each visible image has the infrared patch that was sought to its right."
+    )
     return figure
 
 
@@ -105,18 +123,17 @@ def _error_curve(axes: Axes, errors: pd.Series, **style: Any) -> Any:
     return axes.plot(limits, shares, **style)[0]
 
 
-def _picture(axes: Axes, run: RunView, kind: str, row: int, title: str) -> None:
-    width, height = run.exhibits[f"extent_{row}"]
-    show(axes, run.exhibits[f"{kind}_{row}"], title, extent=(0, width, height, 0))
-    axes.autoscale(False)
+def _number(axes: Axes, number: int, x: float, y: float, look: dict[str, Any]) -> None:
+    tag = {"boxstyle": "square,pad=0.2", "facecolor": look["color"], "linewidth": 0.6}
+    axes.text(x, y, str(number), size=8, weight="bold", ha="center", va="center", bbox=tag)
 
 
 def _boxes(axes: Axes, row: Any) -> None:
-    _box(axes, row.x, row.y, row.size, row.angle, color=_TRUE)
+    _box(axes, row.x, row.y, row.size, row.angle, _TRUE)
     angle = np.nan_to_num(row.found_angle)
-    _box(axes, row.found_x, row.found_y, row.size, angle, color=_FOUND, linestyle="--")
+    _box(axes, row.found_x, row.found_y, row.size, angle, _FOUND)
 
 
-def _box(axes: Axes, x: float, y: float, size: int, angle: float, **style: Any) -> None:
-    outline = {"fill": False, "linewidth": 1.4, "rotation_point": "center", **style}
+def _box(axes: Axes, x: float, y: float, size: int, angle: float, look: dict[str, Any]) -> None:
+    outline: Any = {"fill": False, "rotation_point": "center", **look}
     axes.add_patch(Rectangle((x, y), size, size, angle=-angle, **outline))

@@ -7,17 +7,33 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from aeroexp.errors import UserError, suggest
 from aeroexp.tasks.base import CLEAN
-from aeroexp.tasks.drawing import NothingToDraw, RunView, contact_sheet, grouped, panels
+from aeroexp.tasks.drawing import (
+    NothingToDraw,
+    RunView,
+    contact_sheet,
+    first_seeds,
+    grouped,
+    key_below,
+    outlined,
+    panels,
+)
 from aeroexp.tasks.scoring import ATTRIBUTES, attributes_in, having
 from aeroexp.tasks.tracking.exhibits import Place, decode, fetch, find
-from aeroexp.tasks.tracking.metrics import BOX, TRUE_BOX, precision_curve, success_curve
+from aeroexp.tasks.tracking.metrics import (
+    BOX,
+    MEASURES,
+    PROTOCOL_NAMES,
+    TRUE_BOX,
+    precision_curve,
+    success_curve,
+)
 from aeroexp.tasks.tracking.otb_scores import DISTANCES, OVERLAPS, precision, success
 from aeroexp.tasks.tracking.sequences import SCALE_GROUPS
+from aeroexp.tasks.tracking.vocabulary import VOCABULARY
 
 # kind -> the curve, its thresholds, their name, and the figure that trackers are ranked by.
 _PLOTS: dict[str, tuple[Callable, np.ndarray, str, Callable]] = {
@@ -25,7 +41,10 @@ _PLOTS: dict[str, tuple[Callable, np.ndarray, str, Callable]] = {
     "success": (success_curve, OVERLAPS, "Overlap threshold", np.mean),
 }
 _BOTH = ("precision", "success")
+_RANKED_BY = {"precision": "precision_at_20", "success": "success_auc"}
 _MOST_LOSSES = 16
+_MOST_INSIDE = 5  # trackers in a legend that would else hide their curves
+_TRUTH = outlined("white", ":")
 
 
 def run_figures(run: RunView) -> dict[str, Figure]:
@@ -37,17 +56,17 @@ def plots(runs: Sequence[RunView], protocol: str = "ope", kinds: Sequence[str] =
     chosen = {name: _by_method(own, protocol) for name, own in grouped(runs, "dataset").items()}
     if not (chosen := {name: rows for name, rows in chosen.items() if rows}):
         raise NothingToDraw(f"No run has {protocol} in dataset.protocols.")
-    figure, axes = panels(len(chosen), len(kinds), (4.4, 3.5))
+    figure, axes = _panels(runs, len(chosen), len(kinds), (4.0, 3.3))
     for row, (dataset, by_method) in zip(axes, chosen.items(), strict=True):
         for panel, kind in zip(row, kinds, strict=True):
-            _plot(panel, kind, by_method, runs, f"{protocol.upper()}, {dataset}")
+            _plot(panel, kind, by_method, runs, f"{dataset}\n{PROTOCOL_NAMES[protocol]}")
     return figure
 
 
 def plots_by_scale(runs: Sequence[RunView]) -> Figure:
     """Both plots for each scale group, over the targets of all the datasets."""
     everything = _by_method(runs, "ope")
-    figure, axes = panels(2, len(SCALE_GROUPS), (3.7, 3.1))
+    figure, axes = _panels(runs, 2, len(SCALE_GROUPS), (3.7, 3.1))
     for column, (group, words) in zip(axes.T, SCALE_GROUPS.items(), strict=True):
         by_method = {name: rows[rows["scale_group"] == group] for name, rows in everything.items()}
         for panel, kind in zip(column, _BOTH, strict=True):
@@ -67,10 +86,11 @@ def plots_by_attribute(
         raise NothingToDraw("No target has an attribute. Set dataset.attributes.")
     names = attributes or known
     columns = min(len(names), 3 if len(names) in (5, 6, 9) else 4)
-    figure, axes = panels(-(-len(names) // columns), columns, (3.3, 2.9))
+    figure, axes = _panels(runs, -(-len(names) // columns), columns, (3.3, 2.9))
     for panel, name in zip(axes.flat, names, strict=False):
         chosen = {method: having(name, rows) for method, rows in everything.items()}
-        _plot_group(panel, kind, chosen, runs, name, f"the attribute {name}")
+        title = VOCABULARY.condition(name, runs[0].config).label
+        _plot_group(panel, kind, chosen, runs, title, f"the attribute {name}")
     for panel in axes.flat[len(names) :]:
         panel.set_axis_off()
     return figure
@@ -89,7 +109,9 @@ def per_target(runs: Sequence[RunView]) -> pd.DataFrame:
             means = scores.groupby(["target", "scale_group"], sort=False).mean()
             columns[method] = means.apply(lambda row: "{:.2f} / {:.2f}".format(*row), axis=1)
         table = pd.DataFrame(columns).rename_axis(["Target", "Scale"]).reset_index()
-        table.insert(0, "Data", dataset)
+        table["Scale"] = table["Scale"].replace(SCALE_GROUPS)
+        if len(grouped(runs, "dataset")) > 1:
+            table.insert(0, "Data", dataset)
         tables.append(table)
     return pd.concat(tables, ignore_index=True).fillna("–")
 
@@ -123,20 +145,15 @@ def frames(runs: Sequence[RunView], by_scale: bool = False, targets: int = 3) ->
         _draw_boxes(
             axes, source, "moment", place, boxes[source.method].loc[place, TRUE_BOX], coloured
         )
-    handles = [Line2D([], [], color=_colour(name, runs), label=name) for name in boxes]
-    handles.append(Line2D([], [], color="grey", linestyle=":", label="truth (white)"))
-    _legend_below(figure, handles)
+    _key(figure, runs)
     return figure
 
 
 def worst_cases(runs: Sequence[RunView]) -> Figure:
     """The frame in which each tracker lost a target; the earliest losses of each come first."""
-    firsts = [
-        own[0] for by in grouped(runs, "dataset").values() for own in grouped(by, "method").values()
-    ]
     losses = [
         (rank, run, place)
-        for run in firsts
+        for run in first_seeds(runs)
         for rank, place in enumerate(sorted(find(run.exhibits, "lost"), key=lambda p: p.frame))
     ]
     if not losses:
@@ -150,6 +167,7 @@ def worst_cases(runs: Sequence[RunView]) -> Figure:
     for axes, (_, run, place) in zip(figure.axes, losses, strict=True):
         row = _boxes_at(run, [place]).iloc[0]
         _draw_boxes(axes, run, "lost", place, row[TRUE_BOX], [(row[BOX], run.style.colour)])
+    _key(figure, [run for _, run, _ in losses])
     return figure
 
 
@@ -170,6 +188,19 @@ def _by_method(runs: Sequence[RunView], protocol: str) -> dict[str, pd.DataFrame
     return found
 
 
+def _key(figure: Figure, runs: Sequence[RunView]) -> None:
+    key_below(figure, {run.method: outlined(run.style.colour) for run in runs} | {"Truth": _TRUTH})
+
+
+def _panels(
+    runs: Sequence[RunView], rows: int, columns: int, size: tuple[float, float]
+) -> tuple[Figure, np.ndarray]:
+    """With room beside each for its legend, if that is too long to go inside."""
+    methods = grouped(runs, "method")
+    beside = (0.9 + 0.055 * max(map(len, methods))) * (len(methods) > _MOST_INSIDE)
+    return panels(rows, columns, (size[0] + beside - 0.6 * bool(beside), size[1]))
+
+
 def _colour(method: str, runs: Sequence[RunView]) -> str:
     return grouped(runs, "method")[method][0].style.colour
 
@@ -185,7 +216,7 @@ def _plot_group(
     """The plot of some of the targets, which may be none."""
     if by_method := {name: rows for name, rows in by_method.items() if len(rows)}:
         targets = max(rows["target"].nunique() for rows in by_method.values())
-        _plot(axes, kind, by_method, runs, f"{title} (targets: {targets})")
+        _plot(axes, kind, by_method, runs, f"{title}, {targets} target{'s' * (targets > 1)}")
     else:
         axes.text(0.5, 0.5, f"No target with {words}", ha="center")
         axes.set_axis_off()
@@ -200,16 +231,19 @@ def _plot(
     for method, y in sorted(curves.items(), key=lambda each: -rank(each[1])):
         colour, marker = grouped(runs, "method")[method][0].style
         lines += axes.plot(thresholds, y, color=colour, marker=marker, markersize=4, markevery=0.15)
-        labels.append(f"{method} [{rank(y):.3f}]")
+        labels.append(f"{rank(y):.3f}  {method}")
     axes.set(
         xlabel=label,
-        ylabel=kind.capitalize(),
+        ylabel=f"{kind.capitalize()} (share of frames)",
         xlim=thresholds[[0, -1]],
         ylim=(0, 1.02),
         title=title,
     )
-    corner: Any = "lower right" if kind == "precision" else "lower left"
-    axes.legend(lines, labels, loc=corner, fontsize=7, frameon=True, framealpha=0.7)
+    place: Any = {"loc": "lower right" if kind == "precision" else "lower left", "frameon": True}
+    if len(grouped(runs, "method")) > _MOST_INSIDE:
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    heading = {"title": MEASURES[_RANKED_BY[kind]][0], "title_fontsize": 7.5, "alignment": "left"}
+    axes.legend(lines, labels, fontsize=7.5, **heading, **place)
 
 
 def _picture(run: RunView, kind: str, place: Place) -> np.ndarray:
@@ -233,18 +267,5 @@ def _draw_boxes(
 ) -> None:
     left, top, width, height = fetch(run.exhibits, f"{kind}_region", place)
     axes.images[0].set_extent((left, left + width, top + height, top))
-    for (x, y, w, h), colour, line in [*((*each, "-") for each in coloured), (truth, "white", ":")]:
-        axes.add_artist(Rectangle((x, y), w, h, fill=False, color=colour, linestyle=line, lw=1.2))
-
-
-def _legend_below(figure: Figure, handles: list[Line2D]) -> None:
-    """Lengthen a hand-laid figure by a strip that holds the legend."""
-    width, height = figure.get_size_inches()
-    share = height / (height + 0.3)
-    figure.set_size_inches(width, height / share)
-    for axes in figure.axes:
-        left, bottom, across, up = axes.get_position(original=True).bounds
-        axes.set_position((left, 1 - share + bottom * share, across, up * share))
-    figure.legend(
-        handles=handles, loc="lower center", ncols=len(handles), fontsize=8, borderaxespad=0
-    )
+    for (x, y, w, h), look in [*((box, outlined(c)) for box, c in coloured), (truth, _TRUTH)]:
+        axes.add_artist(Rectangle((x, y), w, h, fill=False, **look))
