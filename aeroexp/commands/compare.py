@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from aeroexp.commands.run import LAST_SWEEP
@@ -65,7 +64,8 @@ def compare(
     require_validation_metric(select)
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise UserError(f"--name {name} will not do. Use letters, digits, _ and -.")
-    records = _chosen(words, experiment, where)
+    session = Session([word for word in words if "=" in word])
+    records = _chosen(session, words, experiment, where)
     if not records:
         raise UserError("There are no finished runs to compare. Make some with `aeroexp run -m`.")
     known = {metric for record in records for metric in record.summary.metrics}
@@ -113,7 +113,7 @@ def compare(
         figures=figures,
     )
     report = Report.of(Results(spec, stored, trust=False), with_worst_cases=False)
-    report.write(Path("reports", name))
+    report.publish(session.store)
     return report
 
 
@@ -131,8 +131,9 @@ def _plots(rows: dict[str, Entry], dataset: str, metric: str) -> dict[str, Outpu
     return plots or {"methods": Output(plot="bars", **common)}
 
 
-def _chosen(words: Sequence[str], experiment: str | None, where: str | None) -> list[Record]:
-    session = Session([word for word in words if "=" in word])
+def _chosen(
+    session: Session, words: Sequence[str], experiment: str | None, where: str | None
+) -> list[Record]:
     store = session.store
     records = [store.get(word) for word in words if "=" not in word]
     if session.overrides:
