@@ -92,11 +92,6 @@ class Database:
         with self._connected() as connection:
             return connection.execute(_WITH_PREFIX, {"prefix": prefix}).fetchall()
 
-    def experiment_of(self, run_id: str) -> str:
-        with self._connected() as connection:
-            query = "SELECT experiment_id FROM runs WHERE run_uuid = ?"
-            return str(connection.execute(query, (run_id,)).fetchone()[0])
-
     def results(self, experiment: str | None) -> list[tuple[str, str]]:
         """(run id, artifact URI) of the complete runs, newest first."""
         if not self.path.exists():
@@ -104,6 +99,11 @@ class Database:
         with self._connected() as connection:
             values = {"complete": COMPLETE, "experiment": experiment}
             return connection.execute(_RESULTS, values).fetchall()
+
+    def experiment_id(self, run_id: str) -> str:
+        with self._connected() as connection:
+            query = "SELECT experiment_id FROM runs WHERE run_uuid = ?"
+            return str(connection.execute(query, (run_id,)).fetchone()[0])
 
     def runs(self) -> list[tuple]:
         """(id, name, status, start, experiment, artifact URI, is deleted, tags) of every run."""
