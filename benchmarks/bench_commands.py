@@ -59,7 +59,7 @@ def new_project() -> Iterator[None]:
 
 
 def rows() -> Iterator[Row]:
-    for section in (against_plain, growing_store, near_copies, single_commands, demo):
+    for section in (against_plain, growing_store, data_check, single_commands, demo):
         with new_project():
             yield from section()
 
@@ -112,6 +112,8 @@ def against_plain() -> Iterator[Row]:
             yield from beside_plain(RIDGE, state, sweep=sweep, from_python=True)
             yield from beside_plain(NEIGHBOURS, state, sweep=sweep)
             yield from beside_plain(LARGE, state, sweep=sweep, repeats=1)
+    for case in (NEIGHBOURS, LARGE):
+        yield from beside_plain(case, EMPTY, sweep=False, near_copies=False)
     yield from beside_plain(RIDGE, USED, sweep=True, read_once=True)
 
 
@@ -122,6 +124,7 @@ def beside_plain(
     sweep: bool,
     from_python: bool = False,
     read_once: bool = False,
+    near_copies: bool = True,
     repeats: int = 3,
 ) -> Iterator[Row]:
     """The medians of both sides, taken in turn. No job is reused: each time has new seeds."""
@@ -140,6 +143,7 @@ def beside_plain(
         if from_python:
             return [sys.executable, "-c", script(case, root, values, seeds)], plain
         ours = ["dataset=image_folder", f"dataset.root={root}", "method=estimator_at_hand"]
+        ours += [] if near_copies else ["dataset.copy_threshold=null"]
         return [*AEROEXP, "run", *many, *ours, f"method.{swept}", seed], plain
 
     def empty(*names: str) -> None:
@@ -160,8 +164,14 @@ def beside_plain(
     call = ("aeroexp.sweep", "aeroexp.run") if from_python else ("aeroexp run -m", "aeroexp run")
     work = f"`{call[0]}`, 24 jobs" if sweep else f"`{call[1]}`"
     peer = PEER + ", reading the images once for all jobs" * read_once
+    extra = "fingerprints, timings and figures" + ", and a search for near-copies" * near_copies
+    difference = f"aeroexp adds {extra}" + ", and reads cached thumbnails" * (
+        sweep or state == USED
+    )
     target = None if read_once else 2.0 if sweep else 1.2
-    yield Row(work, f"{case.title}; {state}", seconds, peak, peer, plain_seconds, target)
+    yield Row(
+        work, f"{case.title}; {state}", seconds, peak, peer, plain_seconds, target, difference
+    )
 
 
 def script(case: Case, root: str, values: Sequence[float], seeds: Sequence[int]) -> str:
@@ -193,7 +203,7 @@ def reading(sweep: Sequence[str], size: str) -> Iterator[Row]:
     yield command(size, "bundle", "compare", shown="bundle")
 
 
-def near_copies() -> Iterator[Row]:
+def data_check() -> Iterator[Row]:
     for case in (RIDGE, LARGE):
         if root := case.linked():
             shutil.rmtree("cache", ignore_errors=True)

@@ -173,9 +173,10 @@ class Executor:
     @contextmanager
     def _launcher_for(self, jobs: Sequence[Job]) -> Iterator[None]:
         usual, self.launcher = self.launcher, self.launcher.for_jobs(jobs)
-        self._writer_draws = bool(
-            self._overlap and self._in_this_process and self.store.writer and len(jobs) >= _FEW_JOBS
-        )
+        # A new project's data take so long to check that the writer has time to spare.
+        new = self.store.database is not None and not self.store.database.path.exists()
+        pays = len(jobs) >= (1 if new else _FEW_JOBS) and self.store.writer is not None
+        self._writer_draws = pays and self._overlap and self._in_this_process
         try:
             yield
         finally:

@@ -41,14 +41,14 @@ class Writer:
         """It calls the function named `prepare` at once, so as to be ready for the first call."""
         self._owner = os.getpid()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        # In a session of its own, Ctrl-C does not reach it, and it can record the interruption.
+        # In a group of its own, Ctrl-C does not reach it, and it can record the interruption.
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
             env=_environment() | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
+            process_group=0,
         )
         # Nor can Ctrl-C cut a message short, since only the main thread is interrupted.
         self._messenger = ThreadPoolExecutor(1)
