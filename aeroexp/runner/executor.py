@@ -3,7 +3,7 @@
 import logging
 import time
 import traceback
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -373,7 +373,7 @@ class Executor:
         if not announced:
             self._announce(job, result.metrics)
 
-    def _announce(self, job: Job, metrics: dict[str, float]) -> None:
+    def _announce(self, job: Job, metrics: Mapping[str, float]) -> None:
         name, value = next(iter(metrics.items()))
         done = len(self._results) + len(self.failures) + len(self._storing)
         log.info("[%d/%d] %s: %s %.3f", done, self._total, job.name, name, value)

@@ -39,6 +39,10 @@ class LiveCurves:
             self.sent += len(self._waiting)
             self._waiting, self._last = [], time.monotonic()
 
+    def __getstate__(self) -> dict[str, object]:
+        """A requeued job is kept in a file too, and opens the store again."""
+        return {name: value for name, value in vars(self).items() if name != "_store"}
+
     @cached_property
     def _store(self) -> Store | None:
         """None where a worker's environment lacks the password. The curves then go at the end."""

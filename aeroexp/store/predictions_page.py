@@ -61,5 +61,6 @@ def _image(jpeg: bytes | None) -> str:
 
 def _text(value: object) -> str:
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        number = float(value)
+        return "" if np.isnan(number) else format(number, ",.0f" if abs(number) >= 100 else ".3g")
     return "" if value is None or value is pd.NA else escape(str(value))

@@ -147,7 +147,7 @@ class Scored:
     record: Record
 
     @property
-    def metrics(self) -> dict[str, float]:
+    def metrics(self) -> Mapping[str, float]:
         return self.record.summary.metrics
 
     @property

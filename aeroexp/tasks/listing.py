@@ -3,7 +3,7 @@
 Each task says how in a `listing.py` that no run imports, so editing one makes no run stale.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -20,7 +20,7 @@ class Listing:
     table: pd.DataFrame  # with words for headings, and the worst rows first
     caption: str
     errors: int = 0  # how many of the first rows are wrong
-    pictures: Mapping[Hashable, bytes] = field(default_factory=dict)  # JPEGs, by the table's index
+    pictures: Mapping[int, bytes] = field(default_factory=dict)  # JPEGs, by the table's index
 
 
 def listing_of(task: Task, run: RunView) -> Listing:

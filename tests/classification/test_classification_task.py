@@ -144,7 +144,7 @@ def test_odd_names_stay_text_in_figures_files_and_answers(folder_of, tmp_path):
     dataset = ImageFolder(root=folder_of(dict.fromkeys(names, 5)))
     method, table = evaluated(Svm("pixels"), dataset)
     exhibits = TASK.attachments(method, dataset, None, table).exhibits
-    run = SimpleNamespace(method="m", dataset="d", predictions=table, exhibits=exhibits)
+    run = SimpleNamespace(config={}, method="m", dataset="d", predictions=table, exhibits=exhibits)
     with house_style():
         for draw in (figures.confusion_matrix, figures.sample_images, figures.worst_cases):
             assert rendered(draw([run]), "png", 30).startswith(b"\x89PNG")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from aeroexp.runner.launchers import Serial
+from aeroexp.runner.work import LiveCurves
 from aeroexp.store import server
 from aeroexp.store.secrets import masked
 from aeroexp.store.store import Store
@@ -66,6 +67,13 @@ def test_a_job_as_a_cluster_stores_it_has_no_password(own, cli, monkeypatch):
     monkeypatch.setattr(Serial, "submit", lambda s, w: jobs.append(pickle.dumps(w)) or submit(s, w))
     assert cli("run", *own)[0] == 0
     assert b"lab.example" in jobs[0] and PASSWORD.encode() not in jobs[0]
+
+
+def test_a_job_that_has_logged_to_a_server_is_requeued_without_the_password(monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"https://me:{PASSWORD}@lab.example")
+    curves = LiveCurves(Store().address, "run")
+    assert PASSWORD in curves._store.uri
+    assert PASSWORD.encode() not in pickle.dumps(curves)
 
 
 def test_with_a_read_only_home_runs_are_kept_and_are_still_ones_own(own, statuses, tmp_path):

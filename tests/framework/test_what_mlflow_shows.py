@@ -23,6 +23,7 @@ def test_a_name_begins_with_what_tells_the_runs_apart(own):
         "weight=2.5 seed0 quick images",
     ]
     assert names_of(*own, "dataset.test_fraction=0.3,0.4")[1].startswith("test_fraction=0.4 ")
+    assert names_of("method=svm", "method.C=3", "seed=1") == ["C=3 seed1 svm spacecraft_synthetic"]
     assert names_of("method=svm,kmeans")[1] == "kmeans seed0 spacecraft_synthetic"
 
 
