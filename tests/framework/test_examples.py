@@ -70,7 +70,7 @@ def test_init_overwrites_nothing(project, cli):
 
 def test_the_template_project_runs_as_its_page_says(project, cli):
     shutil.copytree(ROOT / "examples/lightning_hydra", project, dirs_exist_ok=True)
-    page = (ROOT / "docs/from-the-template.md").read_text()
+    page = (ROOT / "docs/guide/from-the-template.md").read_text()
     commands = [line.split()[1:] for line in page.splitlines() if line.startswith("aeroexp run")]
     outputs = [cli(*words) for words in commands]
     assert [status for status, _ in outputs] == [0] * 3, outputs
