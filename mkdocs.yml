@@ -13,9 +13,7 @@ watch: [conf]
 theme:
   name: material
   font: false # the site loads nothing from other hosts
-  palette:
-    - {media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey, accent: blue}
-    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey, accent: blue}
+  palette: {primary: blue grey, accent: blue}
   features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
 extra_css: [theme/manual.css]
 
@@ -26,7 +24,7 @@ plugins:
 markdown_extensions:
   - tables
   - toc: {permalink: true, toc_depth: 3}
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
 
 nav:

@@ -37,7 +37,8 @@ def pages_named_in_the_code():
 
 @pytest.mark.parametrize("find", [links_in_the_readme, pages_named_in_the_code])
 def test_links_into_the_manual_from_outside_it(find):
-    assert (links := find())
+    links = find()
+    assert links
     for link in links:
         path, _, anchor = link.partition("#")
         assert (ROOT / path).exists(), link
