@@ -57,6 +57,12 @@ def faults_written_out(experiment: Experiment) -> Iterator[str]:
         points = [key for key in methods if experiment.entry_of(key) == name.partition("[")[0]]
         if name not in methods and (points or "[" in name):
             yield f"'{name}' is not one point of a sweep. {suggest('', points or methods)}"
+    rows = {method for method, _ in pairs}
+    if experiment.proposed not in {None, *rows, *experiment.removed}:
+        hint = suggest(str(experiment.proposed), rows)
+        yield f"proposed: no table, figure or claim has '{experiment.proposed}'. {hint}"
+    if (name := experiment.main_figure or "") and name not in experiment.figures:
+        yield f"main_figure: there is no figure '{name}'. {suggest(name, experiment.figures)}"
     used = {name.partition("[")[0] for pair in pairs for name in pair}
     for name in experiment.added:
         if name not in {*used, *experiment.removed}:
@@ -70,8 +76,7 @@ def faults_written_out(experiment: Experiment) -> Iterator[str]:
 def _formatting(experiment: Experiment, output: Output) -> Iterator[str]:
     methods, datasets = experiment.methods_of(output), experiment.datasets_of(output)
     rows = {*methods, *map(experiment.entry_of, methods)}
-    for name in sorted(set(output.rules_after) - rows - set(experiment.removed)):
-        yield f"rules_after: there is no row '{name}'. {suggest(name, rows)}"
+    yield from output.faults_in_rules(rows, experiment.removed)
     metrics = experiment.metrics_of(output)
     for key in ("percent", "decimals"):
         named = getattr(output, key)
