@@ -48,7 +48,9 @@ class Reader:
                 (self.type if run else self.check)(line.replace("RUN_ID", self.run_id))
 
     def type(self, line):
-        if (words := aeroexp_words(line)) is not None:
+        if line.startswith(("aeroexp ui", "aeroexp data fetch")):  # never ends, or downloads
+            self.check(line)
+        elif (words := aeroexp_words(line)) is not None:
             self.capsys.readouterr()
             status = cli.main(words)
             self.output, errors = self.capsys.readouterr()
