@@ -113,6 +113,6 @@ def test_the_commands_keys_and_files_in_sentences_exist():
                 known = {form for forms in options or [] for form in forms}
                 found.append(options is not None and flags_in(f"`{span}`") <= known)
             elif re.fullmatch(r"(aeroexp|examples|scripts|tests)/[\w/.]*", span):
-                found.append((ROOT / span).exists())
+                found.append((ROOT / span.replace("TASK", "tracking")).exists())
             wrong += [] if all(found) else [f"{name_of(page)}: {span}"]
     assert not wrong
