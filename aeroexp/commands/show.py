@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from aeroexp.report.report import Report
+    from aeroexp.report.table import Grid
     from aeroexp.runner.executor import Result
 
 
@@ -47,7 +48,7 @@ def report(written: "Report", *, every_table: bool = False) -> str:
     for name, table in written.tables.items():
         if every_table or name == written.results.experiment.main_table:
             grid = table.grid
-            lines = [grid.header, *([cell.text for cell in row] for row in grid.rows)]
+            lines = [*_head(grid), *([cell.text for cell in row] for row in grid.rows)]
             blocks.append(
                 "\n".join([table.title, aligned(lines, grid.stub), *table.notes, *table.data])
             )
@@ -57,6 +58,12 @@ def report(written: "Report", *, every_table: bool = False) -> str:
     if verdicts := written.verdicts():
         blocks.append(f"Claims: {', '.join(f'{word} {n}' for word, n in verdicts.most_common())}")
     return "\n\n".join(["", *blocks, f"Report: {written.folder}/index.html"])[1:]
+
+
+def _head(grid: "Grid") -> list[list[str]]:
+    """A line for each level of headings, with a group's name over its first column."""
+    lines = grid.head if grid.rows else []
+    return [[w for text, span in line for w in (text, *[""] * (span - 1))] for line in lines]
 
 
 def scores(by_tracker: Mapping[str, Mapping[str, float]]) -> str:
