@@ -4,7 +4,7 @@ proposal: >-
   Track boats from a pitching vessel with a kernelised correlation filter (KCF) whose search window
   follows the horizon, and whose box comes from segmenting the boat. Here it is called Sea-KCF.
 proposed: sea_kcf
-main_figure: fig16
+main_figure: success
 seeds: [0] # every tracker is deterministic; the seed draws only the shake and generated videos
 
 settings:
@@ -91,6 +91,15 @@ tables:
     datasets: [sea]
 
 figures:
+  success:
+    title: Success of every tracker
+    draw: aeroexp.tasks.tracking.figures.plots
+    options: {kinds: [success]}
+    methods: [
+      kcf, kcf_wide, dsst, samf, kcfdp, lct, sea_kcf, sea_kcf_refined, sea_tracker, hybrid_tracker,
+      opencv_kcf, opencv_csrt, nanotrack, vittrack, added
+      ]
+    datasets: [sea]
   fig9:
     title: The posterior of sky after each iteration of expectation maximisation (EM)
     draw: aeroexp.papers.sea_tracking.figures.em_iterations
