@@ -102,7 +102,7 @@ def judge(claim: Claim, found: Estimate, unit: str = "independent unit") -> tupl
     if found.high < least or found.low > most:
         side = "below" if found.high < least else "above"
         return "fails", f"the whole interval is {side} what is claimed"
-    return "inconclusive", "the interval allows both that it is true and that it is not"
+    return "inconclusive", "the interval is too wide to tell"
 
 
 def _is_tie(claim: Claim, value: float) -> bool:

@@ -1,6 +1,6 @@
 // The page reads well without this. It adds the dialog: a number's runs, or a figure at full size.
 const dialog = document.querySelector("dialog");
-// MLflow shows an artifact in a sandbox, where a page can neither download nor open a tab.
+// MLflow shows an artifact in a sandbox, where a page can neither download nor follow links.
 const sandboxed = self !== top && self.origin === "null";
 const PATIENCE_MS = 5000;
 
@@ -115,9 +115,11 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   const runs = target.closest("a[data-runs]");
   const file = sandboxed && target.closest("a[data-file]");
-  if (runs || file) event.preventDefault();
+  const section = sandboxed && target.closest("a[href^='#']");
+  if (runs || file || section) event.preventDefault();
   if (runs) showRuns(runs.dataset.runs.split(" "));
   else if (file) showFile(file);
+  else if (section) document.querySelector(section.hash).scrollIntoView();
   else if (target.matches(".output img, .enlarge")) showFigure(target.closest(".output").querySelector("img"));
   else if (target.matches("dialog, dialog header button")) dialog.close();
 });

@@ -51,9 +51,9 @@ def figure_of(plot: Plot, output: Output, styles: Mapping[str, Style]) -> Figure
 def _draw(axes: Axes, panel: Panel, output: Output, styles: Mapping[str, Style]) -> dict[str, Any]:
     """The legend's entries are returned."""
     xs = list(dict.fromkeys(mark.x for mark in panel.marks if mark.x is not None))
-    numbers = [x for x in xs if not isinstance(x, str)]
+    numbers = sorted(x for x in xs if not isinstance(x, str))
     if len(numbers) == len(xs):
-        xs = [*sorted(numbers)]
+        xs = [*numbers]
     evenly = output.plot == "bars" or len(numbers) < len(xs)
     places: dict[Any, Any] = {x: number if evenly else x for number, x in enumerate(xs)}
     by_series: dict[str, list[Mark]] = {}

@@ -60,7 +60,10 @@ class Results:
             for name in experiment.methods_of(figure)
             for x in experiment.xs_of(figure, name)
         ]
-        labels = dict.fromkeys([*(label for label in main if label in shown), *shown, *main])
+        labels = [*dict.fromkeys([*(label for label in main if label in shown), *shown, *main])]
+        if experiment.proposed and (own := self.method_label(experiment.proposed)) in labels:
+            labels.remove(own)
+            labels.insert(1, own)  # the colour that stands out most
         return {label: Style.numbered(number) for number, label in enumerate(labels)}
 
     def runs_of(self, pairs: Iterable[Pair]) -> list[Run]:

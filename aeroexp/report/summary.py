@@ -57,7 +57,8 @@ def summarise(results: Results, table: Table, claims: Mapping[str, Finding]) -> 
 
 
 def _measured(results: Results, dataset: str) -> str | None:
-    methods = results.experiment.methods_of(results.experiment.main)
+    experiment = results.experiment
+    methods = experiment.methods_of(experiment.main)
     if not (rows := [runs for method in methods if (runs := results.runs.get((method, dataset)))]):
         return None
     run, label, name = rows[0][0], results.dataset_label(dataset), data_name(results, dataset)
@@ -65,16 +66,18 @@ def _measured(results: Results, dataset: str) -> str | None:
     tested = counted(len(run.units(validation=False)), run.vocabulary.unit)
     seeds = f"{fewest} to " * (fewest < most) + counted(most, "seed")
     folds = f" and {len(run.parts)} folds" * (len(run.parts) > 1)
-    data = name if label.lower() in name.lower() else f"{label}: {name}"
-    return f"{data}. {counted(len(rows), 'method')}, tested on {tested}, with {seeds}{folds}."
+    alone = len(experiment.datasets_of(experiment.main)) == 1
+    data = name if alone or label.lower() in name.lower() else f"{label}: {name}"
+    text = f"{data}. {counted(len(rows), 'method')}, tested on {tested}, with {seeds}{folds}."
+    return " ".join(filter(None, [text, experiment.datasets[dataset].note]))
 
 
 def _verdicts(claims: Mapping[str, Finding]) -> str:
     counts = Counter[str](finding.verdict for finding in claims.values())
     parts = [
-        f"{count or 'none'} {verbs[count > 1]}"
+        f"{count} {verbs[count > 1]}"
         for verdict, verbs in _VERDICTS.items()
-        if (count := counts[verdict]) or verdict == "holds"
+        if (count := counts[verdict])
     ]
     return f"Of {counted(len(claims), 'claim')}, {listed(parts)}." if claims else ""
 
@@ -87,16 +90,17 @@ def _main_claims(results: Results, claims: Mapping[str, Finding]) -> list[str]:
 
 
 def _standings(results: Results, table: Table) -> Iterator[str]:
-    """By the first column of each dataset in which more or less is better."""
-    output = results.experiment.main
-    seen = set()
+    """For each dataset, by the task's headline metric or else the first that ranks."""
+    columns: dict[str, list[tuple[Quantity, dict[Term, Cell]]]] = {}
     for column in zip(*table.rows, strict=True):
-        cells = {cell.term: cell for cell in column if cell.term and cell.mean is not None}
-        if cells and (term := next(iter(cells))).dataset not in seen:
-            quantity = quantities_of(output, results)[term.dataset, term.metric]
+        if cells := {cell.term: cell for cell in column if cell.term and cell.mean is not None}:
+            term = next(iter(cells))
+            quantity = quantities_of(results.experiment.main, results)[term.dataset, term.metric]
             if quantity.metric.ranked:
-                seen.add(term.dataset)
-                yield _standing(results, quantity, cells)
+                columns.setdefault(term.dataset, []).append((quantity, cells))
+    for ranking in columns.values():
+        headline = next(iter(ranking[0][0].run.task.metrics))
+        yield _standing(results, *min(ranking, key=lambda column: column[0].name != headline))
 
 
 def _standing(results: Results, quantity: Quantity, cells: Mapping[Term, Cell]) -> str:
@@ -116,6 +120,7 @@ def _standing(results: Results, quantity: Quantity, cells: Mapping[Term, Cell]) 
     if not (others := [term for term in ranked if term != own]):
         return f"{start} has {value(own)} in {what}."
     rank = _ORDINALS[place[own]] if place[own] < len(_ORDINALS) else f"number {place[own] + 1}"
+    rank = "last" if 0 < place[own] == place[ranked[-1]] else rank
     text = f"{start} is {rank} of {len(cells)} in {what}, with {value(own)}"
     if tied := [label(term) for term in others if place[term] == place[own]]:
         text += f", tied with {listed(tied) if len(tied) <= _MOST_NAMED else f'{len(tied)} others'}"
@@ -128,7 +133,7 @@ def _standing(results: Results, quantity: Quantity, cells: Mapping[Term, Cell]) 
     text += f"with {value(rival)}"
     if proposed:
         clear = _gap_is_clear(results, quantity, own, others, leads=leads)
-        text += ": a clear gap" if clear else ", but these runs cannot rule out chance"
+        text += ", and the gap is clear" if clear else ", but these runs cannot confirm the gap"
     return f"{text}."
 
 

@@ -104,11 +104,11 @@ def wrapped(text: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
 
 
-def outlined(colour: str, linestyle: str = "-") -> dict[str, Any]:
+def outlined(colour: str, linestyle: str = "-", width: float = 1.6) -> dict[str, Any]:
     """The look of a line over a photograph: a contrasting edge shows it on any background."""
     edge = "white" if np.dot(to_rgb(colour), (0.3, 0.6, 0.1)) < 0.45 else "black"
-    effects = [Stroke(linewidth=2.8, foreground=edge), Normal()]
-    return {"color": colour, "linestyle": linestyle, "linewidth": 1.6, "path_effects": effects}
+    effects = [Stroke(linewidth=width + 1.1, foreground=edge), Normal()]
+    return {"color": colour, "linestyle": linestyle, "linewidth": width, "path_effects": effects}
 
 
 def key_below(figure: Figure, looks: Mapping[str, Mapping[str, Any]], title: str = "") -> None:
@@ -137,15 +137,16 @@ def contact_sheet(
         raise NothingToDraw("There is nothing to show.")
     samples = [(wrapped(caption, int(size * _PER_INCH)), image) for caption, image in samples]
     columns = min(columns, len(samples))
-    rows = -(-len(samples) // columns)
-    picture = size * min(max(image.shape[0] / image.shape[1] for _, image in samples), 1.0)
-    cell = picture + 0.12 + 0.14 * max(caption.count("\n") + 1 for caption, _ in samples)
-    figure = Figure(figsize=(size * columns, cell * rows))
-    for index, (caption, image) in enumerate(samples):
-        row, column = divmod(index, columns)
-        left, bottom = (column + 0.03) / columns, 1 - (row + 1 - 0.03 / cell) / rows
-        axes = figure.add_axes((left, bottom, 0.94 / columns, picture / (cell * rows)))
-        show(axes, image, caption)
+    rows = [samples[start : start + columns] for start in range(0, len(samples), columns)]
+    pictures = [size * min(max(i.shape[0] / i.shape[1] for _, i in row), 1.0) for row in rows]
+    captions = [0.12 + 0.14 * max(text.count("\n") + 1 for text, _ in row) for row in rows]
+    ends = np.cumsum(np.add(pictures, captions))  # in inches from the top
+    figure = Figure(figsize=(size * columns, ends[-1]))
+    for row, picture, end in zip(rows, pictures, ends, strict=True):
+        for column, (caption, image) in enumerate(row):
+            left, bottom = (column + 0.03) / columns, 1 - (end - 0.03) / ends[-1]
+            axes = figure.add_axes((left, bottom, 0.94 / columns, picture / ends[-1]), anchor="N")
+            show(axes, image, caption)
     return figure
 
 

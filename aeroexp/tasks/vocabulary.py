@@ -57,7 +57,7 @@ class Vocabulary:
     def _kinds_under(self, config: Mapping[str, Any]) -> Mapping[str, Kind]:
         target = (config.get("augmentation") or {}).get("_target_")
         paths = {f"{each.__module__}.{each.__name__}": kinds for each, kinds in self.kinds.items()}
-        return paths.get(target, {})
+        return paths.get(str(target), {})
 
     def described(self, name: str, metric: Metric) -> Metric:
         """The metric, with the words and direction that are known for a method's own."""

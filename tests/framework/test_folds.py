@@ -43,7 +43,7 @@ def test_every_image_is_tested_once_and_the_interval_uses_them_all(own, cli):
     for cell, name in ((ranking, "map"), (validation, "val/accuracy")):
         assert cell.mean == pytest.approx(np.mean([f.metrics[name] for f in pooled.parts]))
     claim = report.claims["sane"]
-    assert (claim.verdict, claim.basis) == ("holds", "32 units, 3 seeds")
+    assert (claim.verdict, claim.basis) == ("holds", "32 independent images, 3 seeds")
     assert "pool 3 folds" in report.tables["scores"].data[0]
     assert cli("bundle", "study")[0] == 0
     assert cli("verify", "study.bundle.zip")[1].startswith("identical")

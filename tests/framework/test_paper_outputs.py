@@ -112,7 +112,14 @@ def test_a_metric_against_a_corruptions_strength(report):
     for mark, condition in zip(blur.marks, ["blur_9", "blur_3", "clean"], strict=True):
         values = pd.Series([run.metrics[f"map/{condition}"] for run in runs])
         assert mark.y_interval == pytest.approx(values.mean() + values.std() * np.array([-1, 1]))
-    assert [[mark.x for mark in panel.marks] for panel in (blur, noise)] == [[9, 3, 0], [15, 0]]
+    assert [[mark.x for mark in panel.marks] for panel in (blur, noise)] == [[9, 3, 0], [0.15, 0]]
+    assert (blur.x_label, noise.x_label) == (
+        "Length of the blur (px)",
+        "Variance of Gaussian noise",
+    )
+    drawn = figure_of(made.plots["f"], made.results.experiment.figures["f"], made.results.styles)
+    ticks = [(tick.get_position()[0], tick.get_text()) for tick in drawn.axes[0].get_xticklabels()]
+    assert ticks == [(0, "0"), (3, "3"), (9, "9")]
 
 
 def test_a_journals_table(report, own):
@@ -130,9 +137,9 @@ def test_a_journals_table(report, own):
     assert texts(table.grid)[-1] == ["Theirs‡", "100.0", "99.90", "–"]
     assert table.rules == [3, 4]
     measured = [row[2] for row in table.rows[:-1]]
-    first, second, *_ = sorted({cell.text for cell in measured}, key=float, reverse=True)
+    first, second, *_ = sorted((cell.text for cell in measured), key=float, reverse=True)
     assert [(c.best, c.second) for c in measured] == [
-        (c.text == first, c.text == second) for c in measured
+        (c.text == first, c.text == second != first) for c in measured
     ]
     assert not any(cell.best for cell in table.rows[-1])
     assert {"Mean over 2 seeds.", "‡ Quoted from Their table 2, not measured here."} < {

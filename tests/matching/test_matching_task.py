@@ -127,7 +127,10 @@ def test_table1_shows_invariance_for_an_object_and_none_for_a_fresh_cut(known_ru
 
 def test_positions_and_errors_come_from_the_first_test_frames(known_run):
     positions, errors = paper.positions([known_run]), paper.signed_errors([known_run])
-    assert positions["Patch"].tolist() == [*(f"scene00/7#{i}" for i in range(3)), "scene01/7#0"]
+    assert positions["Patch"].tolist() == [
+        *(f"scene00, frame 8, patch {number}" for number in (1, 2, 3)),
+        "scene01, frame 8, patch 1",
+    ]
     assert positions["True"].equals(positions["KrawtchoukBP"])
     assert set(errors["rotation_0"]) == {"0, 0"} and "rotation_15" in errors
 

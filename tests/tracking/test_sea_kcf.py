@@ -193,7 +193,7 @@ def test_figures_rank_trackers_by_their_scores():
     shake = SeaShake(shift=0.2)
     runs = [run_of(method, shake, videos=1, frames=30) for method in (Kcf(), SeaKcf())]
     legend = [text.get_text() for text in figures.plots(runs).axes[1].get_legend().get_texts()]
-    assert legend == [f"{run.method} [{run.metrics['success_auc']:.3f}]" for run in runs[::-1]]
+    assert legend == [f"{run.metrics['success_auc']:.3f}  {run.method}" for run in runs[::-1]]
     assert (
         figures.per_target(runs)["SeaKcf"].item().endswith(f"{runs[1].metrics['success_auc']:.2f}")
     )

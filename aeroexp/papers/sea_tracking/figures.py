@@ -12,6 +12,7 @@ from aeroexp.tasks.tracking.exhibits import Place, fetch, find
 from aeroexp.tasks.tracking.methods.sea_kcf.horizon import SIDE, boundary
 
 _ITERATIONS = 5  # shown, before the last
+_BRIGHTEST = 230  # a white sky would merge with the page
 
 
 def em_iterations(runs: Sequence[RunView]) -> Figure:
@@ -79,7 +80,7 @@ def _explained(
 
 def _like(picture: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A map from 0 to 1 as a grey picture of the same size as another."""
-    levels = np.rint(255 * values.astype(np.float32)).astype(np.uint8)
+    levels = np.rint(_BRIGHTEST * values.astype(np.float32)).astype(np.uint8)
     return cv2.merge(
         [cv2.resize(levels, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)] * 3
     )

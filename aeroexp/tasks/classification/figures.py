@@ -46,9 +46,7 @@ def confusion_matrix(runs: Sequence[RunView]) -> Figure:
     figure, axes = panels(1, len(pairs), (side, side))
     for panel, table, (run, *_) in zip(axes[0], tables, pairs, strict=True):
         _draw_matrix(panel, table)
-        panel.set_title(
-            wrapped(f"{run.method} on {run.dataset}\n% of each true class", int(9 * side))
-        )
+        panel.set_title(wrapped(f"{run.method}\n{run.dataset}, % of each class", int(10 * side)))
     return figure
 
 

@@ -44,7 +44,8 @@ _BOTH = ("precision", "success")
 _RANKED_BY = {"precision": "precision_at_20", "success": "success_auc"}
 _MOST_LOSSES = 16
 _MOST_INSIDE = 5  # trackers in a legend that would else hide their curves
-_TRUTH = outlined("white", ":")
+_MOST_ZOOM = 3  # the stored pictures are small
+_TRUTH = outlined("white", "--", width=0.9)
 
 
 def run_figures(run: RunView) -> dict[str, Figure]:
@@ -59,7 +60,7 @@ def plots(runs: Sequence[RunView], protocol: str = "ope", kinds: Sequence[str] =
     figure, axes = _panels(runs, len(chosen), len(kinds), (4.0, 3.3))
     for row, (dataset, by_method) in zip(axes, chosen.items(), strict=True):
         for panel, kind in zip(row, kinds, strict=True):
-            _plot(panel, kind, by_method, runs, f"{dataset}\n{PROTOCOL_NAMES[protocol]}")
+            _plot(panel, kind, by_method, runs, f"{dataset},\n{PROTOCOL_NAMES[protocol]}")
     return figure
 
 
@@ -189,7 +190,8 @@ def _by_method(runs: Sequence[RunView], protocol: str) -> dict[str, pd.DataFrame
 
 
 def _key(figure: Figure, runs: Sequence[RunView]) -> None:
-    key_below(figure, {run.method: outlined(run.style.colour) for run in runs} | {"Truth": _TRUTH})
+    looks = {run.method: {"color": run.style.colour, "linewidth": 2} for run in runs}
+    key_below(figure, looks | {"Truth": _TRUTH})
 
 
 def _panels(
@@ -242,7 +244,11 @@ def _plot(
     place: Any = {"loc": "lower right" if kind == "precision" else "lower left", "frameon": True}
     if len(grouped(runs, "method")) > _MOST_INSIDE:
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-    heading = {"title": MEASURES[_RANKED_BY[kind]][0], "title_fontsize": 7.5, "alignment": "left"}
+    heading: Any = {
+        "title": MEASURES[_RANKED_BY[kind]][0],
+        "title_fontsize": 7.5,
+        "alignment": "left",
+    }
     axes.legend(lines, labels, fontsize=7.5, **heading, **place)
 
 
@@ -267,5 +273,20 @@ def _draw_boxes(
 ) -> None:
     left, top, width, height = fetch(run.exhibits, f"{kind}_region", place)
     axes.images[0].set_extent((left, left + width, top + height, top))
-    for (x, y, w, h), look in [*((box, outlined(c)) for box, c in coloured), (truth, _TRUTH)]:
+    # Every edge lies under every line, so that boxes that nearly agree keep their colours.
+    looks = [(box, {"color": "white", "linewidth": 3}) for box, _ in coloured]
+    looks += [(box, {"color": colour, "linewidth": 1.7}) for box, colour in coloured]
+    for (x, y, w, h), look in [*looks, (truth, _TRUTH)]:
         axes.add_artist(Rectangle((x, y), w, h, fill=False, **look))
+    boxes = np.array([truth, *(box for box, _ in coloured)], float)
+    _zoom_to(axes, boxes, np.array([left, top]), np.array([width, height]))
+
+
+def _zoom_to(axes: Axes, boxes: np.ndarray, corner: np.ndarray, size: np.ndarray) -> None:
+    """Show only as much of the picture as the boxes need, in the picture's own shape."""
+    low, high = np.nanmin(boxes[:, :2], axis=0), np.nanmax(boxes[:, :2] + boxes[:, 2:], axis=0)
+    if (low < corner).any() or (high > corner + size).any():
+        return
+    shown = size * np.clip(1.5 * ((high - low) / size).max(), 1 / _MOST_ZOOM, 1)
+    x, y = np.clip((low + high - shown) / 2, corner, corner + size - shown)
+    axes.set(xlim=(x, x + shown[0]), ylim=(y + shown[1], y))
