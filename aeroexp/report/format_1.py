@@ -20,6 +20,7 @@ from aeroexp.report.view import Run
 from aeroexp.tasks.metrics import Weigh, unweighted
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_ONLY_NUMBERS = re.compile(r"\W*\d[\W\d]*")
 
 
 class _Run(Run):
@@ -50,14 +51,20 @@ def values_by_its_rules(today: Results) -> dict[str, Any]:
 def values_in(content: dict[str, Any]) -> dict[str, Any]:
     """The part of a `results.json` that does not rest on an interval."""
 
-    def value(cell: dict[str, Any]) -> object:
-        words = _NUMBER.findall(cell["text"]) if cell["mean"] is None else []
-        return [cell["mean"], cell["deviation"], cell["run_ids"] or words]
+    def values(row: list[dict[str, Any]]) -> list[object]:
+        """Cells with words are labels, which have been reworded since."""
+        return [
+            [cell["mean"], cell["deviation"], cell["run_ids"]]
+            if cell["mean"] is not None
+            else _NUMBER.findall(cell["text"])
+            for cell in row
+            if cell["mean"] is not None or _ONLY_NUMBERS.fullmatch(cell["text"])
+        ]
 
     tables = content["tables"].items()
     return {
         "runs": content["runs"],
-        "tables": {name: [list(map(value, row[1:])) for row in t["rows"]] for name, t in tables},
+        "tables": {name: list(map(values, t["rows"])) for name, t in tables},
         "claims": {name: claim["value"] for name, claim in content["claims"].items()},
     }
 

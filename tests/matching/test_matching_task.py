@@ -10,6 +10,7 @@ from PIL import Image
 from aeroexp.errors import UserError
 from aeroexp.io.images import read_image, write_image
 from aeroexp.papers.scene_matching import figures as paper
+from aeroexp.store.names import path_of
 from aeroexp.tasks.drawing import NothingToDraw, Style, house_style, rendered
 from aeroexp.tasks.matching import figures, usage
 from aeroexp.tasks.matching.augmentation import PatchRotation
@@ -55,6 +56,7 @@ def run_of(method, dataset, augmentation):
         dataset="pairs",
         style=Style.numbered(0),
         seed=0,
+        config={"augmentation": augmentation and {"_target_": path_of(type(augmentation))}},
         predictions=predictions,
         metrics=attached.scalars,
         exhibits=attached.exhibits,
@@ -132,7 +134,7 @@ def test_positions_and_errors_come_from_the_first_test_frames(known_run):
         "scene01, frame 8, patch 1",
     ]
     assert positions["True"].equals(positions["KrawtchoukBP"])
-    assert set(errors["rotation_0"]) == {"0, 0"} and "rotation_15" in errors
+    assert set(errors["Rotation 0°"]) == {"0, 0"} and "Rotation 15°" in errors
 
 
 def test_figures_are_drawn_for_the_papers_method_and_for_a_users(known_run):
