@@ -22,7 +22,7 @@ class MlflowLinks:
 
     @classmethod
     def of(cls, store: Store, records: Sequence[Record]) -> Self:
-        experiments = {record.run_id: store.experiment_id(record.run_id) for record in records}
+        experiments = {record.run_id: store.experiment_of(record.run_id) for record in records}
         address, witness = _LOCAL_UI, "static-files/favicon.ico"
         if store.uri.startswith("http"):  # without a user, a password or a token
             address = re.sub(r"(?<=://).*@", "", store.uri).partition("?")[0].rstrip("/")

@@ -83,7 +83,7 @@ class Database:
         with self._connected() as connection:
             return connection.execute(_WITH_PREFIX, (f"{prefix}*",)).fetchall()
 
-    def experiment_id(self, run_id: str) -> str:
+    def experiment_of(self, run_id: str) -> str:
         with self._connected() as connection:
             query = "SELECT experiment_id FROM runs WHERE run_uuid = ?"
             return str(connection.execute(query, (run_id,)).fetchone()[0])

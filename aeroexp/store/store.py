@@ -135,11 +135,11 @@ class Store:
 
     def link(self, run_id: str) -> str:
         """The run's page, relative to MLflow's UI."""
-        return f"#/experiments/{self.experiment_id(run_id)}/runs/{run_id}"
+        return f"#/experiments/{self.experiment_of(run_id)}/runs/{run_id}"
 
-    def experiment_id(self, run_id: str) -> str:
+    def experiment_of(self, run_id: str) -> str:
         if self.database:
-            return self.database.experiment_id(run_id)
+            return self.database.experiment_of(run_id)
         return self.client.get_run(run_id).info.experiment_id
 
     def _with_prefix(self, prefix: str) -> list[tuple[str, str]]:
