@@ -1,5 +1,6 @@
 """Figures of classification runs."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -57,13 +58,18 @@ def _draw_matrix(axes: Axes, table: pd.DataFrame) -> None:
     axes.grid(False)
     if len(table) > _MOST_NAMED:
         return
-    names = [wrapped(name, _CAPTION + 4) for name in table.index]
+    names = [_short(name) for name in table.index]
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     for row, column in zip(*shares.nonzero(), strict=True):
         share = shares[row, column]
         style = {"color": "white" if share > 0.55 else "black", "fontsize": 8, "in_layout": False}
         axes.text(column, row, f"{100 * share:.0f}", style, ha="center", va="center")
+
+
+def _short(name: str) -> str:
+    """In two lines, which is all that a row of the matrix has room for."""
+    return textwrap.fill(name, _CAPTION + 4, max_lines=2, placeholder="…")
 
 
 def sample_images(runs: Sequence[RunView]) -> Figure:
