@@ -199,6 +199,16 @@ def test_the_network_trains_to_its_target_through_the_trainer():
     assert Checked(Matching()).evaluate(method, KNOWN, None, "test")["error_px"].max() == 0
 
 
+def test_the_error_never_creeps_up_on_places_that_the_network_cannot_all_learn():
+    for seed in range(3):
+        rng, curve = np.random.default_rng(seed), []
+        places = rng.choice(22, 300, p=rng.dirichlet(np.full(22, 0.5)))
+        inputs = rng.normal(size=(22, 4))[places] + rng.normal(0, 0.3, (300, 4))
+        trainer = Trainer(seed, lambda values, epoch, to=curve: to.append(values["train/loss"]))
+        BPNetwork(epochs=3000).fit(inputs, rng.integers(2, size=(22, 20))[places], trainer)
+        assert np.all(curve <= 1.04 * np.minimum.accumulate(curve))
+
+
 def test_pca_agrees_with_scikit_learn(learners):
     method = learners[0]
     patches = [patch for _, patch, _ in Examples(KNOWN, KNOWN.items("train"), None)]

@@ -11,6 +11,7 @@ from aeroexp.seeding import rng_for
 from aeroexp.trainers.trainer import Trainer
 
 # The usual adaptive rule: speed up while the error falls, and take back a step that raises it.
+# The rise counts from the lowest error so far, or many small ones would undo the whole training.
 _FASTER, _SLOWER, _TOLERATED_RISE = 1.05, 0.7, 1.04
 _CURVE_STEP = 1.15  # the curve is logged at epochs this factor apart
 
@@ -33,14 +34,15 @@ class BPNetwork:
         self.layers_ = [rng.uniform(*self.initial_weights, shape) for shape in shapes]
         error, gradients = error_and_gradients(self.layers_, inputs, targets)
         rate, steps = self.learning_rate, [np.zeros(shape) for shape in shapes]
-        next_logged = 1.0
+        next_logged, lowest = 1.0, error
         for epoch in range(1, self.epochs + 1):
             steps = [self.momentum * s - rate * g for s, g in zip(steps, gradients, strict=True)]
             trial = [layer + step for layer, step in zip(self.layers_, steps, strict=True)]
             new_error, new_gradients = error_and_gradients(trial, inputs, targets)
-            if new_error <= _TOLERATED_RISE * error:
+            if new_error <= _TOLERATED_RISE * lowest:
                 rate *= _FASTER if new_error < error else 1
                 self.layers_, error, gradients = trial, new_error, new_gradients
+                lowest = min(lowest, error)
             else:
                 rate, steps = rate * _SLOWER, [np.zeros(shape) for shape in shapes]
             done = error <= self.target_error or epoch == self.epochs
