@@ -34,7 +34,9 @@ def _block(heading: str, folders: list[Path]) -> str:
     rows = []
     for name, path in paths.items():
         text = path.read_text("utf-8-sig")
-        summary = re.match(r"# *(.*)", text) or re.search(r"^title: *(.*)", text, re.M)
+        summary = re.match(r"# *(.*)", text) or re.search(
+            r"^title: *['\"]?(.*?)['\"]?$", text, re.M
+        )
         rows.append((_task(path), name, summary[1] if summary else ""))
     shown = any(task for task, _, _ in rows)
     lines = [(f"  {name}", *[task] * shown, summary) for task, name, summary in sorted(rows)]
