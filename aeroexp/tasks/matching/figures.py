@@ -61,7 +61,10 @@ def pair(runs: Sequence[RunView], scene: int = 1) -> Figure:
         raise NothingToDraw(f"Pictures of {len(scenes)} scene(s) were kept, so none of {scene}.")
     name, rows = scenes[scene - 1]
     width, height = run.exhibits[f"extent_{rows.index[0]}"]
-    titles = {"visible": f"{name}, visible", "infrared": "Infrared, with the patches"}
+    titles = {
+        "visible": f"{str(name).removesuffix('/')}, visible",
+        "infrared": "Infrared, with the patches",
+    }
     pictures = [(title, run.exhibits[f"{kind}_{rows.index[0]}"]) for kind, title in titles.items()]
     figure = contact_sheet(pictures, size=3.6)
     visible, infrared = figure.axes

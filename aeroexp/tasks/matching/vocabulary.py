@@ -12,7 +12,7 @@ def _patch(item: str, unit: str) -> str:
         return item
     scene, _, frame = image.rpartition("/")
     if scene and frame.isdecimal() and image != unit:
-        image = f"{scene}, frame {int(frame) + 1}"
+        image = f"{scene.removesuffix('/')}, frame {int(frame) + 1}"
     return f"{image}, patch {int(patch) + 1}"
 
 

@@ -241,7 +241,7 @@ def _plot(
         ylim=(0, 1.02),
         title=title,
     )
-    place: Any = {"loc": "lower right" if kind == "precision" else "lower left", "frameon": True}
+    place: Any = {"loc": "best", "frameon": True}
     if len(grouped(runs, "method")) > _MOST_INSIDE:
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     heading: Any = {
