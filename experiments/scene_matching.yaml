@@ -15,7 +15,7 @@ methods:
   gradient_mi: {method: gradient_mi, label: Gradient mutual information}
   wavelet_hu: {method: wavelet_hu, label: Wavelet Hu}
   ncc: {method: ncc, label: Normalised cross-correlation}
-  krawtchouk_search: {method: krawtchouk_search, label: Krawtchouk search (ours), seeds: [0]}
+  krawtchouk_search: {method: krawtchouk_search, label: Krawtchouk search (ours)}
   structure_correlation: {method: structure_correlation, label: Structure correlation (ours)}
 
 variants: # what the paper leaves open

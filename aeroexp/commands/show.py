@@ -57,6 +57,12 @@ def report(written: "Report", *, every_table: bool = False) -> str:
             blocks.append(f"Figure {name}: {' '.join(picture.notes)}")
     if verdicts := written.verdicts():
         blocks.append(f"Claims: {', '.join(f'{word} {n}' for word, n in verdicts.most_common())}")
+    if agreement := written.agreement:
+        rows = [
+            (each.what, each.yours, each.reference, each.outcome) for each in agreement.highlights
+        ]
+        beside = [aligned([("", "yours", "reference", ""), *rows])] if rows else []
+        blocks.append("\n".join([*beside, *agreement.sentences]))
     return "\n\n".join(["", *blocks, f"Report: {written.folder}/index.html"])[1:]
 
 

@@ -12,6 +12,7 @@ from aeroexp.report.statistics import Estimate
 from aeroexp.report.view import run_ids
 
 MIN_UNITS = 5
+_LEAST_FACTOR, _HOPELESS = 2, 100  # times the evidence
 Verdict = Literal["holds", "fails", "inconclusive", "not comparable"]
 
 
@@ -27,6 +28,7 @@ class Finding:
     interval: list[float] | None = None
     measured: str = "–"
     basis: str = ""
+    needed: str = ""  # how much more evidence would settle an inconclusive claim
     run_ids: list[str] = field(default_factory=list)
 
     @property
@@ -73,6 +75,8 @@ def examine(claim: Claim, results: Results) -> Finding:
         finding.verdict, finding.reason = "inconclusive", ONE_SEED
     else:
         finding.verdict, finding.reason = judge(claim, found, unit)
+        if finding.verdict == "inconclusive" and finding.interval:
+            finding.needed = evidence_needed(claim, found, unit)
     if finding.verdict != "not comparable" and _is_tie(claim, found.value):
         finding.reason = f"a tie, where the claim needs a lead; {finding.reason}"
     if any(map(results.is_developed_on, pairs)):
@@ -103,6 +107,30 @@ def judge(claim: Claim, found: Estimate, unit: str = "independent unit") -> tupl
         side = "below" if found.high < least else "above"
         return "fails", f"the whole interval is {side} what is claimed"
     return "inconclusive", "the interval is too wide to tell"
+
+
+def evidence_needed(claim: Claim, found: Estimate, unit: str) -> str:
+    """Supposing that the value stays, and that the interval narrows with the square root."""
+    (least, most), value = _allowed(claim), found.value
+    down, up = value - found.low, found.high - value
+    if least <= value <= most:
+        reaches = [(down, value - least), (up, most - value)]
+    else:
+        reaches = [(up, least - value) if value < least else (down, value - most)]
+    if any(reach >= room * math.sqrt(_HOPELESS) for reach, room in reaches):
+        return f"at this value, even {_HOPELESS} times the evidence would not settle it"
+    # An interval that the metric's range has cut short is wider than it looks.
+    factor = max(_LEAST_FACTOR, *((reach / room) ** 2 for reach, room in reaches))
+    factor = max(factor, MIN_UNITS / found.units) if found.units else factor
+    counts = [(found.units, unit), (found.seeds if found.seeds > 1 else None, "seed")]
+    wanted = [counted(_rounded_up(n * factor), noun) for n, noun in counts if n]
+    return f"at this value, about {' and '.join(wanted)} would settle it"
+
+
+def _rounded_up(count: float) -> int:
+    """To two significant digits."""
+    step = 10 ** max(len(str(int(count))) - 2, 0)
+    return math.ceil(count / step - 1e-9) * step
 
 
 def _is_tie(claim: Claim, value: float) -> bool:

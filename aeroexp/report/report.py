@@ -12,6 +12,7 @@ from aeroexp.errors import UserError
 from aeroexp.io.files import replacing
 from aeroexp.progress import progress
 from aeroexp.report import figures, formats, index, latex, page
+from aeroexp.report.agreement import Agreement
 from aeroexp.report.claims import Finding, examine
 from aeroexp.report.data_notes import data_notes
 from aeroexp.report.experiment import Experiment, Pair
@@ -41,6 +42,7 @@ class Report:
     folder: Path | None = None  # once it is written
     run_id: str | None = None  # of the MLflow run that holds it
     mlflow: MlflowLinks | None = None  # once it is published; a bundle's report has no store
+    agreement: Agreement | None = None  # with the reference results, once it is published
 
     @classmethod
     def of(
@@ -130,6 +132,7 @@ class Report:
     def publish(self, store: Store) -> dict[str, bytes]:
         """Write it to `reports/NAME/`, with links to the store's runs, and list it in the index."""
         self.mlflow = MlflowLinks.of(store, [run.record for run in self.results.by_id.values()])
+        self.agreement = Agreement.of(self.results, self.tables, self.claims)
         files = self.write(REPORTS / self.results.experiment.name)
         index.write(REPORTS / PAGE, REPORTS.glob(f"*/{RESULTS}"))
         return files

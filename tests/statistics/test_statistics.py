@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 
-from aeroexp.report.claims import judge
+from aeroexp.report.claims import evidence_needed, judge
 from aeroexp.report.experiment import Claim
 from aeroexp.report.expression import Expression, Term
 from aeroexp.report.spans import Span
@@ -169,3 +169,18 @@ def test_a_units_weight_is_the_same_as_repeating_its_rows(rows, q):
     assert column_quantile("value", 0.5, frame, unweighted) == np.quantile(
         frame["value"], 0.5, method="inverted_cdf"
     )
+
+
+@pytest.mark.parametrize(
+    ("bounds", "found", "words"),
+    [
+        ({"above": 0}, Estimate(0.02, -0.04, 0.09, 1, 13), "about 120 videos would"),
+        ({"above": 0}, Estimate(-0.02, -0.09, 0.02, 3, 10), "about 40 videos and 12 seeds"),
+        ({"near": 5, "tolerance": 2}, Estimate(6, 2, 9, 3, None), "about 27 seeds would"),
+        ({"at_least": 1}, Estimate(0.3, 0, 1, 1, 11), "about 22 videos"),
+        ({"above": 0}, Estimate(0.0, -0.1, 0.1, 1, 13), "even 100 times"),
+    ],
+)
+def test_an_open_claim_says_how_much_evidence_would_settle_it(bounds, found, words):
+    claim = Claim(text="", measure="accuracy(a, b)", **bounds)
+    assert words in evidence_needed(claim, found, "video")
