@@ -100,7 +100,7 @@ class Database:
             values = {"complete": COMPLETE, "experiment": experiment}
             return connection.execute(_RESULTS, values).fetchall()
 
-    def experiment_id(self, run_id: str) -> str:
+    def experiment_of(self, run_id: str) -> str:
         with self._connected() as connection:
             query = "SELECT experiment_id FROM runs WHERE run_uuid = ?"
             return str(connection.execute(query, (run_id,)).fetchone()[0])
