@@ -35,13 +35,13 @@ def ui(port: int | None) -> None:
 def _first_page(store: Store) -> str:
     """The runs, where one experiment has them all, and else the list of experiments."""
     _ = store.client  # a store that MLflow cannot open is reported now, and not in the browser
-    ids = [store.experiment_id(runs[-1].run_id) for runs in _by_experiment(store)]
+    ids = [store.experiment_of(runs[-1].run_id) for runs in _by_experiment(store)]
     page = f"#/experiments/{ids[0]}/runs" if len(ids) == 1 else "#/experiments"
     return f"{page}?workflowType=machine_learning"
 
 
 def _views(store: Store) -> dict[str, Any]:
-    return {store.experiment_id(runs[-1].run_id): _view(runs) for runs in _by_experiment(store)}
+    return {store.experiment_of(runs[-1].run_id): _view(runs) for runs in _by_experiment(store)}
 
 
 def _by_experiment(store: Store) -> list[list[Listed]]:
