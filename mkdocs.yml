@@ -32,6 +32,7 @@ nav:
   - Tasks:
       - Tutorial: guide/tutorial.md
       - guide/reproduce-a-paper.md
+      - reading-a-report.md
       - guide/add-a-method.md
       - guide/add-data.md
       - guide/sweep.md
@@ -40,6 +41,7 @@ nav:
       - guide/hand-to-a-reviewer.md
       - guide/use-a-method.md
       - guide/manage-runs.md
+      - mlflow-ui.md
       - Move from the template: guide/from-the-template.md
   - Reference:
       - commands.md

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from aeroexp import cli
+from aeroexp.commands.arguments import build_parser
 from aeroexp.commands.session import catalogue_and_overrides, is_swept
 from aeroexp.config.compose import compose, expand
 from aeroexp.errors import UserError
@@ -73,7 +74,7 @@ class Reader:
 
 def check_command(words):
     """Its options parse, and the experiment, the choices and the keys that it names exist."""
-    args, rest = cli._parser().parse_known_args(words)
+    args, rest = build_parser().parse_known_args(words)
     assert not [word for word in rest if word.startswith("-")]
     given = [*(vars(args).get("flags") or []), *vars(args).get("words", []), *rest]
     if words[0] == "reproduce" and args.name != "all":

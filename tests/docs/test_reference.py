@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import aeroexp
-from aeroexp import cli
+from aeroexp.commands.arguments import build_parser
 from aeroexp.config.compose import DATASET_KEYS
 from aeroexp.report.experiment import Claim, Entry, Experiment
 from aeroexp.report.outputs import Output
@@ -28,7 +28,7 @@ def commands(parser, name="aeroexp"):
     yield name, [a.option_strings for a in parser._actions if a.option_strings and a.dest != "help"]
 
 
-COMMANDS = dict(commands(cli._parser()))
+COMMANDS = dict(commands(build_parser()))
 
 
 def flags_in(text):
