@@ -24,7 +24,7 @@ PLAIN = [sys.executable, str(Path(__file__).with_name("plain_sweep.py").absolute
 PEER = "plain Hydra + scikit-learn + MLflow"
 TINY = ["method=kmeans", "dataset.train_per_class=4", "dataset.test_per_class=2", "dataset.size=32"]
 CALTECH = "caltech101/101_ObjectCategories"
-EMPTY, NEW_IMAGES, USED = "empty store and cache", "empty cache", "existing store and cache"
+EMPTY, USED = "empty store and cache", "existing store and cache"
 
 
 def timed(*command: str) -> tuple[float, float]:
@@ -105,16 +105,15 @@ LARGE = replace(RIDGE, title="RidgeClassifier, 6,000 Caltech images", images=600
 
 
 def against_plain() -> Iterator[Row]:
-    for sweep in (False, True):
-        for state in (EMPTY, NEW_IMAGES, USED):
-            yield from beside_plain(RIDGE, state, sweep=sweep)
-        for state in (EMPTY, USED):
-            yield from beside_plain(RIDGE, state, sweep=sweep, from_python=True)
-            yield from beside_plain(NEIGHBOURS, state, sweep=sweep)
-            yield from beside_plain(LARGE, state, sweep=sweep, repeats=1)
-    for case in (NEIGHBOURS, LARGE):
-        yield from beside_plain(case, EMPTY, sweep=False, near_copies=False)
-    yield from beside_plain(RIDGE, USED, sweep=True, read_once=True)
+    for state in (USED, EMPTY):
+        yield from beside_plain(RIDGE, state, sweep=True)
+        yield from beside_plain(RIDGE, state, sweep=False)
+        yield from beside_plain(NEIGHBOURS, state, sweep=False)
+        yield from beside_plain(LARGE, state, sweep=False, repeats=1)
+    yield from beside_plain(RIDGE, USED, sweep=False, from_python=True)
+    yield from beside_plain(NEIGHBOURS, USED, sweep=True, from_python=True, repeats=1)
+    yield from beside_plain(NEIGHBOURS, EMPTY, sweep=False, near_copies=False)
+    yield from beside_plain(RIDGE, USED, sweep=True, read_once=True, repeats=1)
 
 
 def beside_plain(
@@ -156,7 +155,7 @@ def beside_plain(
         timed(*each)
     times = []
     for turn in range(repeats):
-        empty(*{EMPTY: everything, NEW_IMAGES: ["cache"], USED: []}[state])
+        empty(*everything if state == EMPTY else ())
         jobs = (case.values, range(4 * turn, 4 * turn + 4)) if sweep else (case.values[2:3], [turn])
         ours, plain = commands(*jobs)
         times.append((*timed(*ours), timed(*plain)[0]))

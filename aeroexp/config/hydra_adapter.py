@@ -155,7 +155,10 @@ class Catalogue:
         except HydraException as error:
             if is_path or not any(mark in text for mark in "[]{}()'\","):
                 return text
-            raise UserError(f"Cannot read {key}={text}. If it is text, quote it.") from error
+            twice = f"\"{key}='{text}'\""
+            raise UserError(
+                f"Cannot read {key}={text}. If it is text, quote it for Hydra too: {twice}"
+            ) from error
         value: Any = override.value()
         if isinstance(value, types.IntervalSweep):
             assert value.start is not None and value.end is not None

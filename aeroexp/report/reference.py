@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
@@ -67,9 +67,7 @@ class Reference(BaseModel):
             data=data_of(results),
             scores={key(t): _score(results, t) for t in scores_in(tables, results)},
             tables={name: _stored(table, results) for name, table in tables.items()},
-            claims={
-                name: Finding(**asdict(each) | {"run_ids": []}) for name, each in claims.items()
-            },
+            claims={name: replace(each, run_ids=[]) for name, each in claims.items()},
         )
 
     @staticmethod

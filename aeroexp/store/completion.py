@@ -40,11 +40,8 @@ def draw(files: dict[str, bytes]) -> str | None:
 
 
 def as_charted(curves: Iterable[Point]) -> list[Point]:
-    """Training curves as MLflow gets them: in one section, and with epochs that count from 1.
+    """Training curves as MLflow gets them: first among its charts, with epochs from 1.
 
     So `validation/accuracy` of each epoch cannot be taken for the final `val/accuracy`.
     """
-    return [
-        (f"{CURVES_SECTION}/{name.replace('/', ' ')}", step + 1, value)
-        for name, step, value in curves
-    ]
+    return [(f"{CURVES_SECTION}/{name}", step + 1, value) for name, step, value in curves]

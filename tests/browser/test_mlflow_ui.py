@@ -80,7 +80,7 @@ def test_the_printed_address_leads_to_a_runs_config_curves_and_predictions(addre
 
     page.get_by_role("tab", name="Model metrics").click()
     expect(page.get_by_text("Curves by epoch").first).to_be_in_viewport()
-    expect(page.get_by_text("validation accuracy", exact=True).first).to_be_in_viewport()
+    expect(page.get_by_text("Curves by epoch/train").first).to_be_in_viewport()
     plot = page.locator(".js-plotly-plot").first
     expect(plot.locator("path.js-line").first).to_be_attached()
     assert plot.evaluate("plot => plot.data[0].x") == [1, 2, 3]

@@ -39,7 +39,7 @@ def test_curves_stand_apart_from_scores_and_count_epochs_from_one(own):
     Path("quick.py").write_text(source.replace("time.sleep", logging))
     first, second = aeroexp.sweep([*own, "seed=0,1"])
     client = Store().client
-    curve = client.get_metric_history(first.run_id, "Curves by epoch/val accuracy")
+    curve = client.get_metric_history(first.run_id, "Curves by epoch/val/accuracy")
     assert [(point.step, point.value) for point in curve] == [(1, 9), (2, 10)]
     [final] = client.get_metric_history(first.run_id, "val/accuracy")
     assert final.value == first.metrics["val/accuracy"]
