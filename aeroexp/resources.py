@@ -1,6 +1,7 @@
 """What the running job may use. The runner sets it from the hardware profile."""
 
 import contextvars
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -76,5 +77,20 @@ def read_ahead(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
                     del pending[later]
                     done[later] = function(items[later])
             yield done.pop(turn) if turn in done else pending.pop(turn).result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_background(items: Iterator[T]) -> Iterator[T]:
+    """The same items, taken a few ahead on a spare core if the job has one. None ends them."""
+    if _current.workers <= _current.threads:
+        yield from items
+        return
+    pool = ThreadPoolExecutor(1)
+    try:
+        pending = deque(pool.submit(next, items, None) for _ in range(_AHEAD))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(pool.submit(next, items, None))
+            yield item
     finally:
         pool.shutdown(cancel_futures=True)

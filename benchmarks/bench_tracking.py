@@ -33,6 +33,8 @@ TOOLKIT = "got10k toolkit" if find_spec("got10k") else ""
 class Still:
     """A tracker that costs nothing, so that only the evaluator is timed."""
 
+    is_deterministic = True
+
     def init(self, frame: Any, box: Any) -> None:
         self.box = box
 
@@ -48,7 +50,6 @@ def rows() -> Iterator[Row]:
 
 def _whole_runs(root: Path) -> Iterator[Row]:
     """The command, beside the longer of the two things that it cannot avoid."""
-    aeroexp.run(["dataset=sea_synthetic", "dataset.frames=5", "method=sea_tracker"])
     if (data_dir() / "sea").is_dir():
         dataset = open_dataset(compose(catalogue := Catalogue(), catalogue.parse(["dataset=sea"])))
         files = [str(path) for path in dataset.files() if path.parent.name == "img"]
@@ -73,11 +74,11 @@ def _run(size: str, words: list[str], method: str, decoding: float) -> Iterator[
 
     words = [*words, f"method={method}"]
     command = [sys.executable, "-m", "aeroexp", "run", *words]
+    alone = own_time("hardware_profile=single_core")  # first, so that the files are hashed
     whole = seconds(partial(subprocess.run, command, check=True, capture_output=True))
     own = own_time()
     peer = "the tracker alone" if own > decoding else "OpenCV's decoding alone"
     yield Row(f"`aeroexp run`, `{method}`", size, whole, 0, peer, max(own, decoding), 1 / 1.3)
-    alone = own_time("hardware_profile=single_core")
     yield Row(f"`{method}`'s measured time", size, own, 0, "with nothing read ahead", alone, 0.9)
 
 

@@ -76,7 +76,7 @@ def read_frames(path: Path) -> Iterator[np.ndarray]:
     """Decode the frames one at a time, upright, as a player shows them."""
     for frame in _decoded(path):
         if frame.ndim == 3:
-            yield cv2.cvtColor(frame, cv2.COLOR_BGR2RGB, dst=frame)
+            yield cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
         else:
             grey = depth.to_8_bits(frame, _deep_ranges(path, file_digest(path))["uint16"])
             yield cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

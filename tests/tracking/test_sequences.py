@@ -145,7 +145,11 @@ def test_reading_ahead_keeps_the_order_and_stays_a_few_items_ahead(threads, work
     with resources.using(Resources(threads=threads, workers=workers)):
         for turn, number in enumerate(resources.read_ahead(slowly, range(60))):
             assert number == turn and max(read) < turn + 12
-    assert sorted(read) == list(range(60))
+        assert sorted(read) == list(range(60))
+        read.clear()
+        for turn, number in enumerate(resources.in_background(map(slowly, range(60)))):
+            assert number == turn and max(read) < turn + 12
+    assert read == list(range(60))
 
 
 def test_frames_that_are_cut_short_are_all_named_before_a_run(make_sequence):

@@ -1,7 +1,7 @@
 """Runs all the trials of a sequence side by side, over one decoding of its frames."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from aeroexp.clock import Stopwatch
 from aeroexp.errors import UserError
 from aeroexp.progress import progress
 from aeroexp.seeding import Stream, preserved
+from aeroexp.tasks.contracts import is_deterministic
 from aeroexp.tasks.tracking import trackers
 from aeroexp.tasks.tracking.protocols import Tracker
 from aeroexp.tasks.tracking.sequences import Sequence
@@ -47,8 +48,12 @@ def track(
     for trial in one_pass + trials:
         distinct.setdefault(_beginning(trial), trial)
 
-    streams = {key: Stream(seed, *key) for key in distinct}
-    decoding, observing = (Stream(seed, sequence.name, role) for role in ("frames", "observer"))
+    def stream(*names: str | int) -> AbstractContextManager[None]:
+        """Switching streams can cost a fast tracker a quarter of its time."""
+        return nullcontext() if is_deterministic(method) else Stream(seed, *names)
+
+    streams = {key: stream(*key) for key in distinct}
+    decoding, observing = Stream(seed, sequence.name, "frames"), stream(sequence.name, "observer")
     live: dict[tuple[str, int, str], Tracker] = {}
     frames = _numbered_frames(sequence, decoding)
     for number, frame in progress(frames, sequence.name, len(sequence)):

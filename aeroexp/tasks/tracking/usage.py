@@ -76,9 +76,9 @@ def inspect(dataset: Dataset) -> Inspection:
     rows, warnings = [], []
     samples: list[tuple[str, np.ndarray]] = []
     for sequence in dataset.sequences():
-        frame = next(frames := sequence.frames())
-        for _ in frames:  # `problems` passes a frame that is damaged only on the inside
-            pass
+        for number, _ in enumerate(sequence.frames()):  # `problems` sees no damage inside a file
+            sequence.mask(number)
+        frame = next(sequence.frames())
         height, width = frame.shape[:2]
         for target in sequence.targets:
             boxes = target.boxes[target.present]

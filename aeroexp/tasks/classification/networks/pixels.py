@@ -1,8 +1,10 @@
 """Images as tensors, and their way to the device."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 
@@ -22,7 +24,10 @@ def stacked(make: Callable[[int], np.ndarray], count: int) -> torch.Tensor:
             rows[row] = make(row)
 
     shares = min(2 * resources.current().workers, count)
-    resources.thread_map(fill, range(1, 1 + shares))
+    with ExitStack() as stack:  # OpenCV's own threads would only be in the way of ours
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
+        resources.thread_map(fill, range(1, 1 + shares))
     return torch.from_numpy(rows)
 
 

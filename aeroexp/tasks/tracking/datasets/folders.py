@@ -18,7 +18,7 @@ from aeroexp.io import depth
 from aeroexp.io.files import files_in, subfolders
 from aeroexp.io.images import fit_ranges, images_in, read_image, read_mask, unreadable
 from aeroexp.io.video import VIDEO_SUFFIXES, frame_count, read_frames, video_ranges
-from aeroexp.resources import read_ahead
+from aeroexp.resources import in_background, read_ahead
 from aeroexp.tasks.development import Selection, TestOn, select
 from aeroexp.tasks.subsets import shuffled
 from aeroexp.tasks.tracking.datasets.annotations import (
@@ -73,7 +73,7 @@ class Footage:
 
     def frames(self, chosen: slice = slice(None)) -> Iterator[np.ndarray]:
         if self.is_video:
-            yield from islice(read_frames(self.files[0]), chosen.start, chosen.stop)
+            yield from in_background(islice(read_frames(self.files[0]), chosen.start, chosen.stop))
             return
         files, shape, read = self.files[chosen], None, partial(read_image, ranges=self.ranges)
         for path, frame in zip(files, read_ahead(read, files), strict=True):
@@ -121,13 +121,13 @@ class SequenceFolder(SequenceDataset):
         ]
 
     def problems(self) -> list[str]:
-        """Only doubtful frames are decoded, since decoding all would double a run's time."""
+        """Only doubtful images are decoded, since decoding all would double a run's time."""
         messages = []
         for name, folder in self._folders.items():
             try:
                 footage = Footage.at(folder)
-                frames = [] if footage.is_video else filterfalse(_looks_whole, footage.files)
-                messages += unreadable([*_mask_files(folder), *frames])
+                images = _mask_files(folder) + ([] if footage.is_video else footage.files)
+                messages += unreadable(filterfalse(_looks_whole, images))
                 self._read(name, folder)
             except UserError as error:
                 messages.append(str(error))
