@@ -124,12 +124,6 @@ def unreadable(paths: Iterable[Path]) -> list[str]:
     return [message for message in thread_map(problem, paths) if message]
 
 
-def as_jpeg(image: np.ndarray) -> bytes:
-    """For showing, not for reading back."""
-    Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=80)
-    return file.getvalue()
-
-
 def write_image(path: Path, image: np.ndarray) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(image).save(path)

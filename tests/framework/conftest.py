@@ -1,5 +1,6 @@
 """A small project of a user's own: a folder of images and a method that takes milliseconds."""
 
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -90,7 +91,12 @@ def spawn():
     def start(*words, **options):
         command = [sys.executable, "-m", "aeroexp", *words]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        started.append(subprocess.Popen(command, **pipes, **options))
+        # Tests that a shell started in the background would hand on that Ctrl-C is ignored.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            started.append(subprocess.Popen(command, **pipes, **options))
+        finally:
+            signal.signal(signal.SIGINT, before)
         return started[-1]
 
     yield start

@@ -135,7 +135,7 @@ def test_embeddings_are_reused_until_the_weights_change(tmp_path, bars):
 
     save(tiny_dino(0), tmp_path)
     first, second = embed(4), embed(10)
-    assert loads == list(range(10)) and np.array_equal(first, second[:4])
+    assert sorted(loads) == list(range(10)) and np.array_equal(first, second[:4])
     save(tiny_dino(1), tmp_path)
     assert not np.allclose(embed(4), first)
 

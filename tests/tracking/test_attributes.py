@@ -103,5 +103,8 @@ claims: {c: {text: Occluded, measure: "success_auc(kcf, sea, OCC)", above: 0}}
     assert run.metrics["success_auc/SV"] == pytest.approx(expected[1])
     assert "by attribute: OCC 1, SV 2." in run.record.summary.description
     panels = plots_by_attribute([run]).axes
-    assert [panel.get_title() for panel in panels] == ["OCC (targets: 1)", "SV (targets: 2)"]
+    assert [panel.get_title() for panel in panels] == [
+        "Occlusion (OCC), 1 target",
+        "Scale variation (SV), 2 targets",
+    ]
     assert panels[1].lines[0].get_ydata().mean() == pytest.approx(expected[1])

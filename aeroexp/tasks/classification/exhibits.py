@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aeroexp.io.images import as_jpeg
+from aeroexp.io.thumbnails import as_jpeg
 from aeroexp.provenance.cache import Stage
 from aeroexp.tasks.classification.conditions import for_testing
 from aeroexp.tasks.classification.images import Images
@@ -47,7 +47,7 @@ def exhibits_of(
     wrong = predictions.iloc[worst_first(predictions)[: (hits(predictions) == 0).sum()]]
     worst, listed = wrong.drop_duplicates("unit").head(_WORST), wrong.head(_MISTAKES)
     for row, picture in zip(listed.index, as_tested(listed), strict=True):
-        exhibits[f"{MISTAKE}{row}"] = np.frombuffer(as_jpeg(picture), np.uint8)
+        exhibits[f"{MISTAKE}{row}"] = as_jpeg(picture)
     captions = [
         f"{row.label}\nas {row.predicted}" + ("" if augmentation is None else f"\n{row.condition}")
         for row in worst[["label", "predicted", "condition"]].itertuples()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aeroexp.io.images import as_jpeg
+from aeroexp.io.thumbnails import as_jpeg
 from aeroexp.tasks.drawing import RunView
 from aeroexp.tasks.listing import Listing, condition_column
 from aeroexp.tasks.matching.exhibits import misses
@@ -31,7 +31,10 @@ def listing(run: RunView) -> Listing:
         }
     )
     errors = int((~rows["matched"]).sum())
-    pictures = {row: as_jpeg(run.exhibits[f"patch_{row}"]) for row in misses(run.predictions).index}
+    pictures = {
+        row: as_jpeg(run.exhibits[f"patch_{row}"]).tobytes()
+        for row in misses(run.predictions).index
+    }
     caption = (
         f"{errors:,} of {len(rows):,} test patches were found more than {TOLERANCE_PX:g} px from "
         "their true place. The furthest come first."

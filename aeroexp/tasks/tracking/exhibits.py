@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from aeroexp.io.thumbnails import as_jpeg
 from aeroexp.tasks.base import set_apart
 from aeroexp.tasks.scoring import ATTRIBUTES
 from aeroexp.tasks.tracking.geometry import centres, overlap
@@ -70,9 +71,8 @@ class Collector:
         x, y, w, h = region = _surroundings(target.boxes[number], frame)
         size = (_WIDTH, max(round(_WIDTH * h / w), 1))
         picture = cv2.resize(frame[y : y + h, x : x + w], size, interpolation=cv2.INTER_AREA)
-        jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
         place = Place(self._condition, number, target.name)
-        self.exhibits |= {place.key(kind): jpeg, place.key(f"{kind}_region"): region}
+        self.exhibits |= {place.key(kind): as_jpeg(picture), place.key(f"{kind}_region"): region}
         return place
 
     def _watch_for_loss(self, number: int, frame: np.ndarray, trial: Trial) -> None:
