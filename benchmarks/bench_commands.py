@@ -111,7 +111,7 @@ def against_plain() -> Iterator[Row]:
         yield from beside_plain(NEIGHBOURS, state, sweep=False)
         yield from beside_plain(LARGE, state, sweep=False, repeats=1)
     yield from beside_plain(RIDGE, USED, sweep=False, from_python=True)
-    yield from beside_plain(NEIGHBOURS, USED, sweep=True, from_python=True, repeats=1)
+    yield from beside_plain(NEIGHBOURS, EMPTY, sweep=True, from_python=True, repeats=1)
     yield from beside_plain(NEIGHBOURS, EMPTY, sweep=False, near_copies=False)
     yield from beside_plain(RIDGE, USED, sweep=True, read_once=True, repeats=1)
 

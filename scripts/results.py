@@ -74,7 +74,8 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: bool =
 def _headline() -> str:
     def row(name: str, line: Headline, reference: Reference) -> list[str]:
         def score(method: str) -> str:
-            found = reference.scores[line.score.format(method)]
+            if not (found := reference.scores.get(line.score.format(method))):
+                return "not measured"
             return f"{found.value:.2f}" + " [{:.2f}, {:.2f}]".format(*found.interval or ())
 
         counts = Counter(claim.verdict for claim in reference.claims.values())
