@@ -12,6 +12,8 @@ from aeroexp import resources
 from aeroexp.tasks.classification.images import Images
 from aeroexp.vision.resizing import square
 
+_LEAST_SHARE = 4  # images that are worth starting a thread for
+
 
 def stacked(make: Callable[[int], np.ndarray], count: int) -> torch.Tensor:
     """`make(0)`, `make(1)` and so on as one tensor, made on the job's cores."""
@@ -23,10 +25,11 @@ def stacked(make: Callable[[int], np.ndarray], count: int) -> torch.Tensor:
         for row in range(start, count, shares):
             rows[row] = make(row)
 
-    shares = min(2 * resources.current().workers, count)
-    with ExitStack() as stack:  # OpenCV's own threads would only be in the way of ours
-        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
-        cv2.setNumThreads(1)
+    shares = max(min(2 * resources.current().workers, count // _LEAST_SHARE), 1)
+    with ExitStack() as stack:
+        if shares > 1:  # OpenCV's own threads would only be in the way of ours
+            stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
         resources.thread_map(fill, range(1, 1 + shares))
     return torch.from_numpy(rows)
 
