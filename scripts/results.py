@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import aeroexp
+from aeroexp.report.cells import ABSENT
 from aeroexp.report.claims import Finding
 from aeroexp.report.formats import markdown_text
 from aeroexp.report.reference import PRESET, Reference
@@ -46,7 +47,7 @@ HEADLINES = {
         "Aircraft under corruption: accuracy†",
         "{}/aircraft/accuracy",
         "densenet_hog_center",
-        ("our_densenet", "DenseNet, our recipe"),
+        ("sift_hu_svm", "SIFT + Hu + SVM"),
         ("pretrained_robust", "pretrained_robust"),
     ),
     "scene_matching": Headline(
@@ -74,8 +75,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: bool =
 def _headline() -> str:
     def row(name: str, line: Headline, reference: Reference) -> list[str]:
         def score(method: str) -> str:
-            if not (found := reference.scores.get(line.score.format(method))):
-                return "not measured"
+            found = reference.scores[line.score.format(method)]
             return f"{found.value:.2f}" + " [{:.2f}, {:.2f}]".format(*found.interval or ())
 
         counts = Counter(claim.verdict for claim in reference.claims.values())
@@ -90,7 +90,7 @@ def _headline() -> str:
     header = [
         "task",
         "the paper's method",
-        "strongest peer",
+        "strongest other method run",
         "our best",
         "claims that hold / fail / stay open",
     ]
@@ -125,6 +125,7 @@ def _block(name: str, part: str = "") -> str:
     rows = [
         [("**{}**" if c.best else "{}").format(markdown_text(c.text)) for c in row]
         for row in table.rows
+        if any(cell.text != ABSENT for cell in row[1:])
     ]
     numbers = _table(list(map(markdown_text, table.header)), rows, numeric=True)
     notes = markdown_text(" ".join(table.notes))
