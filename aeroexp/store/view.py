@@ -1,6 +1,6 @@
 """A stored run as figures see it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -39,3 +39,7 @@ class LabelledRun(Scored):
             raise NothingToDraw("It is made from the images, which were left out.")
         with np.load(self.record.path(EXHIBITS), allow_pickle=False) as arrays:
             return dict(arrays)
+
+    @property
+    def parts(self) -> Sequence["LabelledRun"]:
+        return [self]

@@ -59,6 +59,10 @@ class RunView(Protocol):
     @property
     def predictions(self) -> pd.DataFrame: ...
     @property
+    def parts(self) -> Sequence["RunView"]:
+        """Each fold of a cross-validation; else only itself."""
+
+    @property
     def curves(self) -> pd.DataFrame:
         """What training logged: `name`, `step`, `value`."""
 

@@ -80,7 +80,8 @@ def joined_vector(runs: Sequence[RunView]) -> Figure:
 
 def feature_scatter(runs: Sequence[RunView]) -> Figure:
     """Test features on their two principal axes, with each class's mean as a white dot."""
-    firsts = [group[0] for group in _series(_diagnosed(runs)).values()]
+    # Of one fold, since each fold's network has axes of its own.
+    firsts = [group[0].parts[0] for group in _series(_diagnosed(runs)).values()]
     figure, axes = panels(1, len(firsts), (4, 3.6))
     for panel, run in zip(axes[0], firsts, strict=True):
         conditions = list(run.predictions["condition"].unique())
