@@ -16,7 +16,8 @@ from aeroexp.report import experiment_files
 from aeroexp.report.formats import markdown_text
 from aeroexp.report.report import PAGE, REPORTS, Report
 from aeroexp.report.results import Results
-from aeroexp.runner.executor import Executor, RunsFailed
+from aeroexp.runner.executor import Executor
+from aeroexp.runner.failures import RunsFailed
 from aeroexp.runner.launchers import Serial
 from aeroexp.runner.plan import Job
 from aeroexp.store.record import Record

@@ -17,7 +17,8 @@ from aeroexp.io.files import data_dir
 from aeroexp.provenance import cache
 from aeroexp.provenance.identity import ROOTS, some
 from aeroexp.runner.execute import execute
-from aeroexp.runner.executor import cause_of, changes_since
+from aeroexp.runner.executor import changes_since
+from aeroexp.runner.failures import cause_of
 from aeroexp.runner.handover import open_store
 from aeroexp.runner.plan import Job, Planner
 from aeroexp.runner.preflight import check

@@ -15,7 +15,6 @@ from aeroexp.report.reference import (
     Score,
     data_of,
     is_cost,
-    key,
     scores_in,
 )
 from aeroexp.report.results import Results
@@ -59,9 +58,9 @@ class Agreement:
             name for name in here.keys() & there.keys() if here[name].hashes == there[name].hashes
         }
         scores = {
-            term: _compared(_words(term, results), value, reference.scores[key(term)])
+            term: _compared(_words(term, results), value, reference.scores[term.key])
             for term, value in scores_in(tables, results).items()
-            if term.dataset in same and key(term) in reference.scores
+            if term.dataset in same and term.key in reference.scores
         }
         verdicts = [
             Comparison(mine.text, mine.verdict, theirs.verdict, mine.verdict == theirs.verdict)

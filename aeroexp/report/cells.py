@@ -81,7 +81,7 @@ def measured(results: Results, term: Term, notes: Notes) -> Cell:
 
 
 def macros_of(term: Term, cell: Cell, numbers: Numbers, sign: str = "") -> dict[str, str]:
-    key = "/".join(filter(None, [term.method, term.dataset, term.metric, term.condition]))
+    key = term.key
     low, high = cell.interval or (None, None)
     values = {key: cell.mean, f"{key}/std": cell.deviation, f"{key}/low": low, f"{key}/high": high}
     return {name: numbers(value, sign) for name, value in values.items() if value is not None}

@@ -30,6 +30,11 @@ class Term(NamedTuple):
     dataset: str
     condition: str | None = None
 
+    @property
+    def key(self) -> str:
+        """Its name in macros.tex and in reference results."""
+        return "/".join(filter(None, [self.method, self.dataset, self.metric, self.condition]))
+
 
 def value_text(value: object) -> str:
     """A setting as YAML spells it. 1.0 and 1 are the same."""

@@ -65,7 +65,7 @@ class Reference(BaseModel):
             format=1,
             versions={"aeroexp": summaries[0].aeroexp_version, **dict(sorted(versions.items()))},
             data=data_of(results),
-            scores={key(t): _score(results, t) for t in scores_in(tables, results)},
+            scores={t.key: _score(results, t) for t in scores_in(tables, results)},
             tables={name: _stored(table, results) for name, table in tables.items()},
             claims={name: replace(each, run_ids=[]) for name, each in claims.items()},
         )
@@ -79,10 +79,6 @@ class Reference(BaseModel):
         if experiment not in built_in() or not cls.path(experiment).exists():
             return None
         return cls.model_validate_json(cls.path(experiment).read_bytes())
-
-
-def key(term: Term) -> str:
-    return "/".join(filter(None, [term.method, term.dataset, term.metric, term.condition]))
 
 
 def is_cost(term: Term, results: Results) -> bool:
@@ -115,7 +111,7 @@ def _stored(table: Table, results: Results) -> StoredTable:
     ]
     rows = [
         [
-            Entry(text=c.text, best=c.best, score=key(c.term) if c.term and c.run_ids else None)
+            Entry(text=c.text, best=c.best, score=c.term.key if c.term and c.run_ids else None)
             for c in row
         ]
         for row in zip(*(cells for _, cells in columns), strict=True)

@@ -8,7 +8,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from filelock import BaseFileLock
 
@@ -18,6 +17,7 @@ from aeroexp.provenance.identity import some
 from aeroexp.provenance.sources import is_own
 from aeroexp.runner.cluster import Local
 from aeroexp.runner.compute import Fit
+from aeroexp.runner.failures import RunsFailed, cause_of
 from aeroexp.runner.handover import SUBMITTING, Handover, Submitted, Ticket, ended
 from aeroexp.runner.hardware import cores
 from aeroexp.runner.launchers import Basic, Launcher, Serial
@@ -53,30 +53,6 @@ class Result(Scored):
 
     def __repr__(self) -> str:
         return f"Result({self.record.summary.name!r}, run_id={self.run_id!r}, cached={self.cached})"
-
-
-class RunsFailed(UserError):
-    """Some jobs failed. The others are in the store."""
-
-    def __init__(self, failures: Sequence[BaseException], total: int) -> None:
-        if total == 1:
-            super().__init__(cause_of(failures[0]))
-        else:
-            super().__init__(
-                f"{len(failures)} of {total} runs failed, the first with: {cause_of(failures[0])}"
-                "\nThe same command retries only those."
-            )
-        self.__cause__ = failures[0]
-
-
-def cause_of(error: BaseException) -> str:
-    """One line. The whole traceback is the run's `error.txt`."""
-    if isinstance(error, UserError):
-        return str(error)
-    lines = str(error).strip().splitlines() or [""]
-    frames = traceback.extract_tb(error.__traceback__)
-    where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {lines[-1 if 'Traceback' in str(error) else 0]}{where}"
 
 
 @dataclass(eq=False)
